@@ -1,0 +1,18 @@
+/* A function for each command, each in a file of its name. */
+#ifndef ROCEGUARD_AGENT_COMMANDS_COMMANDS_H
+#define ROCEGUARD_AGENT_COMMANDS_COMMANDS_H
+
+#include "agent/options.h"
+
+command_fn command_apply;
+command_fn command_check;
+command_fn command_daemon;
+command_fn command_incidents;
+command_fn command_init;
+command_fn command_metrics;
+command_fn command_ping;
+command_fn command_plan;
+command_fn command_rollback;
+command_fn command_show;
+
+#endif

@@ -1,0 +1,109 @@
+#include "agent/host/netlink.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+	REPLY_BYTES = 32768,
+	SEQUENCE = 1
+};
+
+struct nlmsghdr *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t flags)
+{
+	struct nlmsghdr *message;
+
+	memset(request, 0, sizeof(*request));
+	message = mnl_nlmsg_put_header(request->bytes);
+	message->nlmsg_type = type;
+	message->nlmsg_flags = NLM_F_REQUEST | flags;
+	/* A dump ends with NLMSG_DONE; anything else needs the acknowledgement to end. */
+	if ((flags & NLM_F_DUMP) != NLM_F_DUMP)
+		message->nlmsg_flags |= NLM_F_ACK;
+	message->nlmsg_seq = SEQUENCE;
+	return message;
+}
+
+static int receive_replies(struct mnl_socket *socket, mnl_cb_t on_reply, void *context)
+{
+	_Alignas(struct nlmsghdr) char bytes[REPLY_BYTES];
+	int rc = MNL_CB_OK;
+
+	while (rc > MNL_CB_STOP) {
+		ssize_t length =
+			TEMP_FAILURE_RETRY(mnl_socket_recvfrom(socket, bytes, sizeof(bytes)));
+
+		if (length < 0)
+			return -errno;
+		errno = EPROTO;
+		rc = mnl_cb_run(bytes, (size_t)length, SEQUENCE, 0, on_reply, context);
+	}
+	return rc < 0 ? -errno : 0;
+}
+
+int netlink_call(int protocol, struct nlmsghdr *message, mnl_cb_t on_reply, void *context)
+{
+	/* A socket per call: nothing left over from a failed one can pass for a reply. */
+	struct mnl_socket *socket = mnl_socket_open2(protocol, SOCK_CLOEXEC);
+	int rc;
+
+	if (!socket)
+		return -errno;
+	if (mnl_socket_sendto(socket, message, message->nlmsg_len) < 0)
+		rc = -errno;
+	else
+		rc = receive_replies(socket, on_reply, context);
+	mnl_socket_close(socket);
+	return rc;
+}
+
+static void index_payload(const void *payload, size_t payload_size, const struct nlattr **table,
+			  uint16_t max)
+{
+	const struct nlattr *attr;
+
+	for (size_t type = 0; type <= max; type++)
+		table[type] = NULL;
+	mnl_attr_for_each_payload(payload, payload_size)
+		if (mnl_attr_get_type(attr) <= max)
+			table[mnl_attr_get_type(attr)] = attr;
+}
+
+void netlink_index(const struct nlmsghdr *message, size_t header_size, const struct nlattr **table,
+		   uint16_t max)
+{
+	size_t length = mnl_nlmsg_get_payload_len(message);
+	size_t skipped = MNL_ALIGN(header_size);
+
+	index_payload(mnl_nlmsg_get_payload_offset(message, header_size),
+		      length > skipped ? length - skipped : 0, table, max);
+}
+
+void netlink_index_nest(const struct nlattr *nest, const struct nlattr **table, uint16_t max)
+{
+	index_payload(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), table, max);
+}
+
+uint64_t netlink_number(const struct nlattr *attribute, uint64_t fallback)
+{
+	switch (attribute ? mnl_attr_get_payload_len(attribute) : 0) {
+	case sizeof(uint8_t):
+		return mnl_attr_get_u8(attribute);
+	case sizeof(uint16_t):
+		return mnl_attr_get_u16(attribute);
+	case sizeof(uint32_t):
+		return mnl_attr_get_u32(attribute);
+	case sizeof(uint64_t):
+		return mnl_attr_get_u64(attribute);
+	default:
+		return fallback;
+	}
+}
+
+const char *netlink_string(const struct nlattr *attribute)
+{
+	if (!attribute || mnl_attr_validate(attribute, MNL_TYPE_NUL_STRING) < 0)
+		return "";
+	return mnl_attr_get_str(attribute);
+}

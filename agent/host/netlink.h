@@ -1,0 +1,26 @@
+/* One netlink request and its replies, over libmnl. Safe to use from any thread. */
+#ifndef ROCEGUARD_AGENT_HOST_NETLINK_H
+#define ROCEGUARD_AGENT_HOST_NETLINK_H
+
+#include <libmnl/libmnl.h>
+#include <stdint.h>
+
+struct netlink_request {
+	_Alignas(struct nlmsghdr) char bytes[2048];
+};
+
+/* Starts a request in `request`; NLM_F_REQUEST is implied. */
+struct nlmsghdr *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t flags);
+/* Calls `on_reply`, if any, for each reply. Returns 0 or a negative errno. */
+int netlink_call(int protocol, struct nlmsghdr *message, mnl_cb_t on_reply, void *context);
+
+/* Index a message's or a nest's attributes by type, into `table[0..max]`. */
+void netlink_index(const struct nlmsghdr *message, size_t header_size, const struct nlattr **table,
+		   uint16_t max);
+void netlink_index_nest(const struct nlattr *nest, const struct nlattr **table, uint16_t max);
+/* An unsigned attribute of any width; `fallback` if it is missing. */
+uint64_t netlink_number(const struct nlattr *attribute, uint64_t fallback);
+/* "" if it is missing or not terminated. */
+const char *netlink_string(const struct nlattr *attribute);
+
+#endif

@@ -1,0 +1,50 @@
+/* Probes to and from peers, on the caller's event loop. No call here blocks. */
+#ifndef ROCEGUARD_AGENT_MESH_MESH_H
+#define ROCEGUARD_AGENT_MESH_MESH_H
+
+#include <event2/event.h>
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/report.h"
+#include "policies/policy.h"
+
+struct mesh;
+
+struct mesh_config {
+	const char *peers;    /* a LIST; NULL only answers */
+	uint16_t listen_port; /* ours, to recognise this host in the LIST */
+	bool once;            /* a bounded run for `check`, not the daemon's endless one */
+	bool answer;          /* false when a daemon on this host answers for it */
+	int64_t deadline_ns;  /* with `once`: judge what there is by then */
+	/* Called on the loop when a probe from that port is overdue. */
+	void (*on_overdue)(void *context, const char *port);
+	void *context;
+};
+
+/* Returns NULL with err set if the LIST is bad. */
+struct mesh *mesh_new(struct event_base *loop, const struct mesh_config *config, struct error *err);
+void mesh_free(struct mesh *mesh);
+
+/* Call with every new observation; it copies what it needs. A NULL `peers` keeps the LIST. */
+void mesh_update(struct mesh *mesh, const struct policy *policy, const port_list *ports,
+		 const char *peers);
+/* The port was paused for much of the time up to `at_ns`: silence then is not a path's fault. */
+void mesh_note_pause(struct mesh *mesh, const char *port, int64_t at_ns);
+
+/* False if the port is not being probed. */
+bool mesh_port_stats(const struct mesh *mesh, const char *port, struct probe_stats *stats);
+/* Appends paths, probe totals, `unchecked` notes and the path.* and peer.* findings. */
+void mesh_report(const struct mesh *mesh, struct report *report);
+/* The body of GET /v1/ports. `query` is the request's query string, or NULL. */
+struct json_object *mesh_ports_json(struct mesh *mesh, const char *query);
+
+/* With `once`: our own probes are judged; and also no peer needs our answers any more. */
+bool mesh_judged(const struct mesh *mesh);
+bool mesh_finished(const struct mesh *mesh);
+/* With `once`: one line for a person who is waiting. */
+void mesh_progress(const struct mesh *mesh, char *out, size_t size);
+
+#endif

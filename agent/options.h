@@ -1,0 +1,30 @@
+/* The command line. */
+#ifndef ROCEGUARD_AGENT_OPTIONS_H
+#define ROCEGUARD_AGENT_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "common/exit_code.h"
+#include "policies/policy.h"
+
+#define DEFAULT_LISTEN ":14791"
+
+/* Strings are NULL and numbers 0 where the flag is absent. */
+struct options {
+	const char *policy_path;
+	const char *peers;
+	const char *listen;
+	const char *operand; /* the word after the command */
+	const char *port;    /* --port NETDEV */
+	double timeout_seconds;
+	unsigned count;
+	bool json;
+	bool strict;
+	bool force;
+	bool verbose;
+};
+
+/* A command gets a policy that is already loaded and valid. */
+typedef enum exit_code command_fn(const struct options *options, const struct policy *policy);
+
+#endif

@@ -1,0 +1,109 @@
+#include "common/finding.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/text.h"
+
+enum {
+	TAG_TEXT = 't',
+	TAG_NUMBER = 'n'
+};
+
+static struct finding *append(finding_list *list, enum finding_id id, enum status status,
+			      const char *port, const char *summary, va_list args)
+	__attribute__((format(printf, 5, 0)));
+
+static struct finding *append(finding_list *list, enum finding_id id, enum status status,
+			      const char *port, const char *summary, va_list args)
+{
+	struct finding fresh = { .id = id, .status = status, .blame = finding_kinds[id].blame };
+	struct finding *added;
+
+	/* Formatted first: the arguments may point into the list, which a push moves. */
+	TEXT_COPY(fresh.port, port ? port : "");
+	text_vformat(fresh.summary, sizeof(fresh.summary), summary, args);
+	added = array_push(list);
+	*added = fresh;
+	return added;
+}
+
+#define DEFINE_APPENDER(name, status)                                                  \
+	struct finding *name(finding_list *list, enum finding_id id, const char *port, \
+			     const char *summary, ...)                                 \
+	{                                                                              \
+		struct finding *added;                                                 \
+		va_list args;                                                          \
+                                                                                       \
+		va_start(args, summary);                                               \
+		added = append(list, id, status, port, summary, args);                 \
+		va_end(args);                                                          \
+		return added;                                                          \
+	}
+
+DEFINE_APPENDER(finding_raise, finding_kinds[id].severity)
+DEFINE_APPENDER(finding_pass, STATUS_PASS)
+DEFINE_APPENDER(finding_unknown, STATUS_UNKNOWN)
+
+/* An item is its tag, its key and its value, the last two terminated. */
+static void pack(struct finding *finding, char tag, const char *key, const char *value)
+{
+	size_t key_size = strlen(key) + 1;
+	size_t value_size = strlen(value) + 1;
+	size_t size = 1 + key_size + value_size;
+	char *at = finding->evidence + finding->evidence_length;
+
+	if (size > sizeof(finding->evidence) - finding->evidence_length)
+		return;
+	at[0] = tag;
+	memcpy(at + 1, key, key_size);
+	memcpy(at + 1 + key_size, value, value_size);
+	finding->evidence_length += (uint16_t)size;
+}
+
+void finding_add_text(struct finding *finding, const char *key, const char *format, ...)
+{
+	char value[256];
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(value, sizeof(value), format, args);
+	va_end(args);
+	pack(finding, TAG_TEXT, key, value);
+}
+
+void finding_add_number(struct finding *finding, const char *key, double value)
+{
+	char digits[32];
+
+	if (!isfinite(value))
+		return;
+	TEXT_FORMAT(digits, value == floor(value) ? "%.17g" : "%.6g", value);
+	pack(finding, TAG_NUMBER, key, digits);
+}
+
+bool finding_next_evidence(const struct finding *finding, size_t *cursor, struct evidence *item)
+{
+	const char *at = finding->evidence + *cursor;
+
+	if (*cursor >= finding->evidence_length)
+		return false;
+	item->numeric = at[0] == TAG_NUMBER;
+	item->key = at + 1;
+	item->value = item->key + strlen(item->key) + 1;
+	*cursor = (size_t)(item->value - finding->evidence) + strlen(item->value) + 1;
+	return true;
+}
+
+const struct finding *finding_worst(const finding_list *list, enum finding_id id, const char *port)
+{
+	const struct finding *worst = NULL;
+
+	array_each(finding, list) {
+		if (finding->id != id || (port && !text_equal(finding->port, port)))
+			continue;
+		if (!worst || finding->status > worst->status)
+			worst = finding;
+	}
+	return worst;
+}

@@ -1,0 +1,100 @@
+#include "common/finding_id.h"
+
+#include "common/text.h"
+
+const struct finding_kind finding_kinds[FINDING_ID_COUNT] = {
+	[FINDING_PORTS_COUNT] = { "ports.count", STATUS_FAIL, BLAME_HOST,
+				  "fewer RoCE ports than the policy expects" },
+	[FINDING_LINK_STATE] = { "link.state", STATUS_FAIL, BLAME_HOST,
+				 "the port is down or has no carrier" },
+	[FINDING_LINK_MTU] = { "link.mtu", STATUS_FAIL, BLAME_HOST,
+			       "the MTU differs from the policy" },
+	[FINDING_LINK_FLAP] = { "link.flap", STATUS_FAIL, BLAME_HOST,
+				"the carrier keeps dropping" },
+	[FINDING_LINK_ERRORS] = { "link.errors", STATUS_FAIL, BLAME_HOST, "frames arrive damaged" },
+	[FINDING_GID_MISSING] = { "gid.missing", STATUS_FAIL, BLAME_HOST,
+				  "the port has no routable RoCE v2 GID" },
+	[FINDING_QOS_DCBX] = { "qos.dcbx", STATUS_FAIL, BLAME_HOST,
+			       "firmware, not the host, owns the DCB settings" },
+	[FINDING_QOS_DSCP] = { "qos.dscp", STATUS_FAIL, BLAME_HOST,
+			       "the DSCP map or the trust mode differs from the policy" },
+	[FINDING_QOS_PFC] = { "qos.pfc", STATUS_FAIL, BLAME_HOST, "PFC differs from the policy" },
+	[FINDING_QOS_PAUSE] = { "qos.pause", STATUS_FAIL, BLAME_HOST,
+				"global pause differs from the policy" },
+	[FINDING_QOS_ETS] = { "qos.ets", STATUS_FAIL, BLAME_HOST,
+			      "the transmit queues differ from the policy" },
+	[FINDING_QOS_BUFFER] = { "qos.buffer", STATUS_FAIL, BLAME_HOST,
+				 "the lossless receive buffer lacks headroom or is shared" },
+	[FINDING_QOS_ECN] = { "qos.ecn", STATUS_FAIL, BLAME_HOST,
+			      "congestion control differs from the policy" },
+	[FINDING_QOS_TOS] = { "qos.tos", STATUS_FAIL, BLAME_HOST,
+			      "connections default to another traffic class or RoCE version" },
+	[FINDING_QOS_RECOVERY] = { "qos.recovery", STATUS_FAIL, BLAME_HOST,
+				   "the loss recovery features differ from the policy" },
+	[FINDING_IRQ_AFFINITY] = { "irq.affinity", STATUS_WARN, BLAME_HOST,
+				   "interrupts run on CPUs that the policy excludes" },
+	[FINDING_OWNER_CONFLICT] = { "owner.conflict", STATUS_FAIL, BLAME_HOST,
+				     "something else writes these settings" },
+	[FINDING_PEER_SILENT] = { "peer.silent", STATUS_UNKNOWN, BLAME_PEER,
+				  "a peer's agent does not answer" },
+	[FINDING_PEER_MISMATCH] = { "peer.mismatch", STATUS_FAIL, BLAME_PEER,
+				    "a peer's settings do not fit ours" },
+	[FINDING_PATH_UNREACHABLE] = { "path.unreachable", STATUS_FAIL, BLAME_FABRIC,
+				       "no probe is answered in either class" },
+	[FINDING_PATH_CLASS] = { "path.class", STATUS_FAIL, BLAME_FABRIC,
+				 "the RoCE class alone delivers nothing, with no sign of pause" },
+	[FINDING_PATH_LOSS] = { "path.loss", STATUS_FAIL, BLAME_FABRIC,
+				"probes in the RoCE class are lost" },
+	[FINDING_PATH_FLOWS] = { "path.flows", STATUS_FAIL, BLAME_FABRIC,
+				 "some UDP source ports deliver nothing" },
+	[FINDING_PATH_MTU] = { "path.mtu", STATUS_FAIL, BLAME_FABRIC,
+			       "only large probes are lost" },
+	[FINDING_PATH_DSCP] = { "path.dscp", STATUS_FAIL, BLAME_FABRIC,
+				"the DSCP is rewritten on the way" },
+	[FINDING_PATH_ECN] = { "path.ecn", STATUS_WARN, BLAME_FABRIC,
+			       "the ECN bits are cleared on the way" },
+	[FINDING_PATH_PRIORITY] = { "path.priority", STATUS_FAIL, BLAME_FABRIC,
+				    "probes are counted on the wrong priority" },
+	[FINDING_DROP_LOSSLESS] = { "drop.lossless", STATUS_FAIL, BLAME_HOST,
+				    "the adapter discards frames of a lossless priority" },
+	[FINDING_DROP_RETRANSMIT] = { "drop.retransmit", STATUS_WARN, BLAME_FABRIC,
+				      "connections retransmit" },
+	[FINDING_PFC_STORM_SOURCE] = { "pfc.storm.source", STATUS_FAIL, BLAME_HOST,
+				       "this port pauses the switch without end and takes "
+				       "nothing" },
+	[FINDING_PFC_STORM_VICTIM] = { "pfc.storm.victim", STATUS_FAIL, BLAME_FABRIC,
+				       "this port is paused without end and sends nothing" },
+	[FINDING_PFC_STALL] = { "pfc.stall", STATUS_FAIL, BLAME_FABRIC,
+				"the RoCE class is stuck while the control class delivers" },
+	[FINDING_PFC_PRESSURE] = { "pfc.pressure", STATUS_WARN, BLAME_FABRIC,
+				   "lasting pause while traffic still moves" },
+	[FINDING_PFC_HOL] = { "pfc.hol", STATUS_WARN, BLAME_FABRIC,
+			      "an idle path is delayed by pauses that others cause" },
+	[FINDING_PFC_WATCHDOG] = { "pfc.watchdog", STATUS_FAIL, BLAME_FABRIC,
+				   "bursts of pause alternate with loss in the RoCE class" },
+};
+
+bool finding_id_by_name(const char *name, enum finding_id *id)
+{
+	for (enum finding_id each = 0; each < FINDING_ID_COUNT; each++) {
+		if (text_equal(name, finding_kinds[each].name)) {
+			*id = each;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *status_name(enum status status)
+{
+	static const char *const names[] = { "pass", "unknown", "warn", "fail" };
+
+	return names[status];
+}
+
+const char *blame_name(enum blame blame)
+{
+	static const char *const names[] = { "host", "peer", "fabric" };
+
+	return names[blame];
+}

@@ -1,0 +1,40 @@
+#include "common/port.h"
+
+#include "common/text.h"
+
+enum {
+	ROCE_HEADER_BYTES = 96
+};
+
+bool port_has_rdma(const struct port *port)
+{
+	return port->kind != PORT_MEMBER && port->kind != PORT_VLAN;
+}
+
+bool port_has_hardware(const struct port *port)
+{
+	return port->kind != PORT_BOND && port->kind != PORT_VLAN;
+}
+
+const char *port_kind_name(enum port_kind kind)
+{
+	static const char *const names[] = { "physical", "vf", "bond", "member", "vlan" };
+
+	return names[kind];
+}
+
+struct port *port_find(const port_list *ports, const char *name)
+{
+	array_each(port, ports)
+		if (text_equal(port->name, name))
+			return port;
+	return NULL;
+}
+
+uint32_t roce_mtu_for(uint32_t netdev_mtu)
+{
+	for (uint32_t mtu = 4096; mtu >= 256; mtu /= 2)
+		if (netdev_mtu >= mtu + ROCE_HEADER_BYTES)
+			return mtu;
+	return 0;
+}

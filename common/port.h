@@ -1,0 +1,96 @@
+/* One RoCE port as observed. Plain data: it crosses pipes between roceguard's processes. */
+#ifndef ROCEGUARD_COMMON_PORT_H
+#define ROCEGUARD_COMMON_PORT_H
+
+#include <net/if.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/address.h"
+#include "common/array.h"
+#include "common/setting.h"
+
+enum {
+	MAX_PORT_GIDS = 8,
+	RDMA_NAME_SIZE = 64
+};
+
+/* A bond or VLAN is listed beside the netdevs under it, each with the settings that it has. */
+enum port_kind {
+	PORT_PHYSICAL, /* everything */
+	PORT_VF,       /* its physical function owns DCB and pause */
+	PORT_BOND,     /* the RDMA port, GIDs and MTU */
+	PORT_MEMBER,   /* of a bond: DCB, ethtool counters and IRQs */
+	PORT_VLAN,     /* the MTU alone; its GIDs are listed on its parent */
+};
+
+/* A routable RoCE v2 GID. */
+struct gid {
+	struct address address;
+	uint32_t index;
+	uint32_t ifindex; /* of the netdev with the address: the port, or a VLAN on it */
+	uint32_t netdev_mtu;
+};
+
+/* What the policy wants for this port, with the adapter's defaults filled in. */
+struct traffic_classes {
+	uint8_t roce_dscp;
+	uint8_t roce_priority;
+	uint8_t cnp_dscp;
+	uint8_t cnp_priority;
+	uint8_t control_dscp; /* the lossy class that probes compare with */
+	uint8_t control_priority;
+	uint8_t pfc; /* bit n: priority n is lossless */
+	bool ecn;
+};
+
+struct port {
+	char name[IF_NAMESIZE];
+	char parent[IF_NAMESIZE]; /* a member's bond, or the port under a VLAN */
+	enum port_kind kind;
+	uint32_t ifindex;
+	uint32_t rail; /* position in PCI order, of the ports that have an RDMA port */
+
+	char rdma[RDMA_NAME_SIZE]; /* members and VLANs repeat their parent's */
+	uint32_t rdma_index;       /* changes when the device registers again */
+	uint32_t rdma_port;
+	char rdma_driver[32];
+
+	char driver[32];  /* of the netdev, as ethtool names it */
+	char adapter[16]; /* the family */
+	char firmware[32];
+	char pci[32];
+	int32_t numa_node; /* -1 if unknown */
+
+	bool admin_up;
+	bool carrier;
+	bool rdma_active;
+	bool default_route;  /* it, or a netdev above it, carries one */
+	bool protected;      /* never written: see default_route */
+	uint32_t speed_mbps; /* 0 if unknown */
+	uint32_t max_mtu;
+	uint32_t roce_mtu; /* bytes; 0 if unknown */
+
+	int32_t gid_error; /* errno, if the table could not be read */
+	uint32_t gid_count;
+	struct gid gids[MAX_PORT_GIDS];
+
+	struct traffic_classes classes;
+	struct settings settings;
+	setting_set pending; /* changes that wait for the port to go idle */
+	/* Monotonic time of roceguard's last write that may have bounced the link; or 0. */
+	int64_t disturbed_ns;
+};
+
+typedef ARRAY(struct port) port_list;
+
+/* Whether QPs and RDMA counters belong to this entry. */
+bool port_has_rdma(const struct port *port);
+/* Whether ethtool counters, IRQs and a PCI function belong to this entry. */
+bool port_has_hardware(const struct port *port);
+const char *port_kind_name(enum port_kind kind);
+struct port *port_find(const port_list *ports, const char *name);
+/* The RoCE MTU that a netdev MTU allows; 0 if none. */
+uint32_t roce_mtu_for(uint32_t netdev_mtu);
+
+#endif

@@ -1,0 +1,71 @@
+#include "common/report.h"
+
+#include "common/text.h"
+
+void report_free(struct report *report)
+{
+#define FREE(array) array_free(&report->array);
+	REPORT_ARRAYS(FREE)
+#undef FREE
+}
+
+void report_copy(struct report *to, const struct report *from)
+{
+	to->head = from->head;
+#define COPY(array)                              \
+	to->array.count = 0;                     \
+	array_each(item, &from->array) {         \
+		*array_push(&to->array) = *item; \
+	}
+	REPORT_ARRAYS(COPY)
+#undef COPY
+}
+
+void report_note_unchecked(struct report *report, const char *format, ...)
+{
+	struct note fresh = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(fresh.text, sizeof(fresh.text), format, args);
+	va_end(args);
+	array_each(note, &report->unchecked)
+		if (text_equal(note->text, fresh.text))
+			return;
+	*array_push(&report->unchecked) = fresh;
+}
+
+enum exit_code report_exit_code(const struct report *report)
+{
+	bool unknown = report->head.incomplete;
+	bool fault_elsewhere = false;
+
+	array_each(finding, &report->findings) {
+		bool fails = finding->status == STATUS_FAIL ||
+			     (report->head.strict && finding->status != STATUS_PASS);
+
+		if (fails && finding->blame == BLAME_HOST)
+			return EXIT_HOST_FAULT;
+		fault_elsewhere = fault_elsewhere || fails;
+		unknown = unknown || (finding->essential && finding->status == STATUS_UNKNOWN);
+	}
+	if (unknown)
+		return EXIT_UNKNOWN;
+	return fault_elsewhere ? EXIT_FAULT_ELSEWHERE : EXIT_READY;
+}
+
+enum verdict report_verdict(const struct report *report)
+{
+	enum exit_code code = report_exit_code(report);
+
+	if (code == EXIT_READY)
+		return VERDICT_READY;
+	return code == EXIT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_NOT_READY;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = { "ready", "not-ready", "unknown" };
+
+	return names[verdict];
+}

@@ -1,0 +1,72 @@
+/* Everything known about this host at one time, and the verdict that follows from it. */
+#ifndef ROCEGUARD_COMMON_REPORT_H
+#define ROCEGUARD_COMMON_REPORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/array.h"
+#include "common/counter.h"
+#include "common/exit_code.h"
+#include "common/finding.h"
+#include "common/path.h"
+#include "common/port.h"
+#include "common/probe_stats.h"
+
+enum verdict {
+	VERDICT_READY,
+	VERDICT_NOT_READY,
+	VERDICT_UNKNOWN
+};
+
+struct note {
+	char text[200];
+};
+
+/* The daemon's root process, since it started. */
+struct keeper_status {
+	bool running; /* false in one-shot commands */
+	bool enforcing;
+	bool reload_failed; /* the file is bad and the last good policy is in force */
+	uint64_t reloads;
+	uint64_t changes;
+	uint64_t failed_applies;
+};
+
+struct report_head {
+	char host[72];
+	int64_t observed_ns; /* when the settings were read, monotonic */
+	int64_t period_ns;   /* how often the keeper reads them; 0 in one-shot commands */
+	bool strict;
+	bool incomplete; /* a deadline passed, or the facts are stale */
+	struct keeper_status keeper;
+};
+
+/* All zero is an empty report. */
+struct report {
+	struct report_head head;
+	port_list ports;
+	finding_list findings;
+	ARRAY(struct path) paths;
+	ARRAY(struct probe_stats) probes;
+	ARRAY(struct port_counters) counters;
+	ARRAY(struct note) unchecked; /* what a pass does not cover */
+};
+
+/* Applies `action` to the name of each array, for code that treats them all alike. */
+#define REPORT_ARRAYS(action)                                                        \
+	action(ports) action(findings) action(paths) action(probes) action(counters) \
+		action(unchecked)
+
+void report_free(struct report *report);
+/* Replaces the contents of `to`. */
+void report_copy(struct report *to, const struct report *from);
+/* Adds a line to `unchecked`, unless it is there. */
+void report_note_unchecked(struct report *report, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+enum exit_code report_exit_code(const struct report *report);
+enum verdict report_verdict(const struct report *report);
+const char *verdict_name(enum verdict verdict);
+
+#endif

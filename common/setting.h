@@ -1,0 +1,154 @@
+/* The settings of a port that roceguard reads and writes, and the table that describes them. */
+#ifndef ROCEGUARD_COMMON_SETTING_H
+#define ROCEGUARD_COMMON_SETTING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/finding_id.h"
+
+enum {
+	PRIORITY_COUNT = 8,
+	DSCP_COUNT = 64,
+	SETTING_TEXT_SIZE = 200
+};
+
+enum setting {
+	SETTING_DCBX,
+	SETTING_MTU,
+	SETTING_DSCP,
+	SETTING_ETS,
+	SETTING_BUFFER,
+	SETTING_CABLE,
+	SETTING_PAUSE,
+	SETTING_PFC,
+	SETTING_STALL_TIMEOUT,
+	SETTING_ECN,
+	SETTING_ECN_MARKING,
+	SETTING_ECN_REACT,
+	SETTING_ECN_NOTIFY,
+	SETTING_ECN_ROCE_DSCP,
+	SETTING_CNP_DSCP,
+	SETTING_CNP_PRIORITY,
+	SETTING_DCQCN_CLAMP_TARGET,
+	SETTING_DCQCN_CLAMP_AFTER_TIME,
+	SETTING_DCQCN_INCREASE_PERIOD,
+	SETTING_DCQCN_INCREASE_BYTES,
+	SETTING_DCQCN_INCREASE_THRESHOLD,
+	SETTING_DCQCN_ADDITIVE_RATE,
+	SETTING_DCQCN_HYPER_RATE,
+	SETTING_DCQCN_MAX_RATE,
+	SETTING_DCQCN_MIN_RATE,
+	SETTING_DCQCN_MIN_DECREASE,
+	SETTING_DCQCN_ALPHA_SHIFT,
+	SETTING_DCQCN_FIRST_CNP_RATE,
+	SETTING_DCQCN_ALPHA_GAIN,
+	SETTING_DCQCN_ALPHA_PERIOD,
+	SETTING_DCQCN_DECREASE_PERIOD,
+	SETTING_DCQCN_INITIAL_ALPHA,
+	SETTING_DCQCN_CNP_INTERVAL,
+	SETTING_ADAPTIVE_RETRANSMIT,
+	SETTING_TX_WINDOW,
+	SETTING_SLOW_RESTART,
+	SETTING_SLOW_RESTART_IDLE,
+	SETTING_TOS,
+	SETTING_ROCE_VERSION,
+	SETTING_FORCED_TOS,
+	SETTING_IRQ,
+	SETTING_COUNT
+};
+
+/* Bit n is setting n. */
+typedef uint64_t setting_set;
+#define SETTING_BIT(setting) (UINT64_C(1) << (setting))
+#define SETTING_RANGE(first, last) (SETTING_BIT((last) + 1) - SETTING_BIT(first))
+#define SETTINGS_ALL SETTING_RANGE(0, SETTING_COUNT - 1)
+#define SETTINGS_DCQCN SETTING_RANGE(SETTING_DCQCN_CLAMP_TARGET, SETTING_DCQCN_CNP_INTERVAL)
+#define SETTINGS_CONGESTION SETTING_RANGE(SETTING_ECN, SETTING_DCQCN_CNP_INTERVAL)
+#define SETTINGS_RECOVERY SETTING_RANGE(SETTING_ADAPTIVE_RETRANSMIT, SETTING_SLOW_RESTART_IDLE)
+/* Writing one of these can change the others. */
+#define SETTINGS_DCB (SETTING_BIT(SETTING_DCBX) | SETTING_RANGE(SETTING_DSCP, SETTING_PFC))
+
+enum setting_form {
+	FORM_NUMBER,
+	FORM_SWITCH,
+	FORM_PRIORITIES, /* bit n is priority n */
+	FORM_DCBX,       /* the kernel's DCB_CAP_DCBX_ bits */
+	FORM_PAUSE,      /* enum pause_flag */
+	FORM_TOS,
+	FORM_TABLE, /* not a number: see struct settings */
+};
+
+struct setting_kind {
+	const char *name; /* journals store it: never rename one */
+	enum finding_id finding;
+	enum setting_form form;
+	uint32_t min;
+	uint32_t max;
+};
+
+extern const struct setting_kind setting_kinds[SETTING_COUNT];
+
+enum pause_flag {
+	PAUSE_RX = 1,
+	PAUSE_TX = 2,
+	PAUSE_AUTONEG = 4
+};
+enum {
+	DCBX_HOST = 0x01,
+	DCBX_IEEE = 0x08
+};
+enum {
+	TSA_STRICT = 0,
+	TSA_ETS = 2,
+	TSA_VENDOR = 255
+};
+/* Of SETTING_FORCED_TOS: nothing is forced. Of SETTING_CNP_PRIORITY: as the packet answered. */
+#define SETTING_UNSET UINT32_MAX
+
+struct dscp_map {
+	bool trusted; /* frames are classified by DSCP, not by VLAN priority */
+	/* Bit n: listed for priority n. The kernel allows several; 0 is no entry. */
+	uint8_t priorities[DSCP_COUNT];
+};
+
+struct ets {
+	uint8_t class_of[PRIORITY_COUNT];
+	uint8_t algorithm[PRIORITY_COUNT]; /* by class */
+	uint8_t share[PRIORITY_COUNT];     /* by class, percent */
+	uint8_t class_limit;               /* read-only */
+};
+
+struct buffers {
+	uint8_t buffer_of[PRIORITY_COUNT];
+	uint32_t bytes[PRIORITY_COUNT];
+	uint32_t total_bytes; /* read-only */
+};
+
+/*
+ * A setting in neither set does not exist on this port. IRQ vectors are too many to carry along:
+ * see common/irq.h.
+ */
+struct settings {
+	setting_set known;
+	setting_set unreadable;
+	uint32_t value[SETTING_COUNT]; /* if unreadable, the errno */
+	struct dscp_map dscp;
+	struct ets ets;
+	struct buffers buffers;
+};
+
+bool settings_known(const struct settings *settings, enum setting setting);
+void settings_set(struct settings *settings, enum setting setting, uint32_t value);
+/* `code` is a negative errno; those that mean "no such thing here" leave the setting absent. */
+void settings_fail(struct settings *settings, setting_set which, int code);
+/* The one priority that `dscp` is listed for; -1 if none, several, untrusted or unknown. */
+int settings_priority_of(const struct settings *settings, uint8_t dscp);
+
+/* For people: "3,4", "off", "26->3 48->6", "unknown". */
+void setting_describe(const struct settings *settings, enum setting setting, char *out,
+		      size_t size);
+void priorities_describe(uint32_t mask, char *out, size_t size);
+
+#endif

@@ -1,0 +1,55 @@
+#include "exporters/json.h"
+
+#include <math.h>
+
+#include "common/text.h"
+
+void json_put_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, must(json_object_new_string(text)));
+}
+
+void json_put_integer(struct json_object *object, const char *key, int64_t value)
+{
+	json_object_object_add(object, key, must(json_object_new_int64(value)));
+}
+
+void json_put_real(struct json_object *object, const char *key, double value, int decimals)
+{
+	char digits[64];
+
+	TEXT_FORMAT(digits, fabs(value) < 1e30 ? "%.*f" : "%.*e", decimals, value);
+	json_object_object_add(object, key,
+			       isfinite(value) ? must(json_object_new_double_s(value, digits))
+					       : NULL);
+}
+
+void json_put_bool(struct json_object *object, const char *key, bool value)
+{
+	json_object_object_add(object, key, must(json_object_new_boolean(value)));
+}
+
+struct json_object *json_put_object(struct json_object *object, const char *key)
+{
+	struct json_object *member = must(json_object_new_object());
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+struct json_object *json_put_array(struct json_object *object, const char *key)
+{
+	struct json_object *member = must(json_object_new_array());
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+void json_print(FILE *out, struct json_object *value)
+{
+	int flags =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fprintf(out, "%s\n", json_object_to_json_string_ext(value, flags));
+	json_object_put(value);
+}

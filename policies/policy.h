@@ -1,0 +1,84 @@
+/* The operator's policy. Plain data: the keeper pipes it to the watcher. */
+#ifndef ROCEGUARD_POLICIES_POLICY_H
+#define ROCEGUARD_POLICIES_POLICY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/cpu_list.h"
+#include "common/error.h"
+#include "common/finding.h"
+#include "common/probe_tuning.h"
+#include "common/setting.h"
+#include "common/thresholds.h"
+
+enum {
+	MAX_POLICY_BYTES = 256 * 1024,
+	MAX_POLICY_DEPTH = 8,
+	MAX_PATTERNS = 32,
+	MAX_OVERRIDES = 16,
+	PATTERN_SIZE = 64,
+	ADAPTER_DEFAULT = 0xff, /* of cnp_priority */
+};
+
+enum profile {
+	PROFILE_LOSSLESS,
+	PROFILE_LOSSY,
+	PROFILE_PFC_ONLY
+};
+
+/* Netdev and RDMA device globs, PCI addresses and subnets. */
+struct patterns {
+	size_t count;
+	char items[MAX_PATTERNS][PATTERN_SIZE];
+};
+
+/* What is wanted of one port. */
+struct port_policy {
+	enum profile profile;
+	setting_set ignored;
+	setting_set named; /* the file gives these; where numbers, they are in `value` */
+	uint32_t value[SETTING_COUNT];
+	uint8_t roce_dscp;
+	uint8_t roce_priority;
+	uint8_t cnp_dscp;
+	uint8_t cnp_priority;
+	uint8_t control_dscp;
+	uint8_t roce_share;       /* percent of the link, under contention */
+	uint32_t lossless_bytes;  /* 0: as the headroom needs */
+	struct cpu_list irq_cpus; /* empty: the adapter's NUMA node */
+};
+
+struct policy_override {
+	struct patterns match;
+	struct port_policy port;
+};
+
+struct policy {
+	char source[256]; /* the file, or "built-in" */
+	bool enforce;
+	struct patterns match; /* empty: every RoCE port that is up and has an address */
+	uint32_t expected_ports;
+	struct port_policy port;
+	size_t override_count;
+	struct policy_override overrides[MAX_OVERRIDES];
+	char peers[4096];                       /* a LIST, for the daemon; or empty */
+	enum status severity[FINDING_ID_COUNT]; /* STATUS_PASS: unchanged */
+	struct thresholds thresholds;
+	struct probe_tuning probes;
+};
+
+/* The built-in lossless profile. */
+void policy_init(struct policy *policy);
+/* Returns 0, or -EINVAL with err naming `source` and the line, and *policy untouched. */
+int policy_parse(const char *source, const char *text, size_t length, struct policy *policy,
+		 struct error *err);
+/* Gives warnings and failures the severity that the policy sets for their id. */
+void policy_grade(const struct policy *policy, finding_list *findings);
+const char *profile_name(enum profile profile);
+/* The priorities that the policy makes lossless, and whether it wants congestion control. */
+uint8_t port_policy_pfc(const struct port_policy *policy);
+bool port_policy_ecn(const struct port_policy *policy);
+
+#endif
