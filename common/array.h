@@ -37,8 +37,8 @@ void *array_zeroed(void *items, size_t index, size_t item_size);
 	(free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
 /* Declares `item`, a pointer that visits each element. */
-#define array_each(item, array)                                      \
-	for (__typeof__ (&(array)->items[0])(item) = (array)->items; \
+#define array_each(item, array)                                    \
+	for (__typeof__(*(array)->items) *(item) = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #endif
