@@ -1,0 +1,13 @@
+/* Giving up root before anything from the network is read. */
+#ifndef ROCEGUARD_AGENT_WATCH_PRIVILEGE_H
+#define ROCEGUARD_AGENT_WATCH_PRIVILEGE_H
+
+#include "common/error.h"
+
+/*
+ * Raises the memlock limit, becomes `roceguard` or else `nobody` if the process is root, and
+ * arranges to die with the parent. Returns 0 or a negative errno.
+ */
+int privilege_drop(struct error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* A read-only HTTP server on the caller's event loop. */
+#ifndef ROCEGUARD_EXPORTERS_HTTP_SERVER_H
+#define ROCEGUARD_EXPORTERS_HTTP_SERVER_H
+
+#include <event2/event.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "common/error.h"
+
+struct http_server;
+
+struct http_route {
+	const char *path;
+	const char *content_type;
+	/* Writes the body. `query` is NULL if the request has none. */
+	void (*answer)(void *context, const char *query, FILE *body);
+};
+
+/*
+ * Opens a listening socket on "ADDR:PORT", "[IPV6]:PORT" or, for every address of both families,
+ * ":PORT". Returns it or a negative errno. *port is set unless the text is bad.
+ */
+int http_listen(const char *address, uint16_t *port, struct error *err);
+
+/* Takes the socket over. `routes` ends with a NULL path and outlives the server. */
+struct http_server *http_server_new(struct event_base *loop, int socket_fd,
+				    const struct http_route *routes, void *context);
+void http_server_free(struct http_server *server);
+
+#endif
