@@ -1,0 +1,106 @@
+"""The guests' kernel: Debian's packages, unpacked in the cache and never installed."""
+
+import lzma
+import re
+import shutil
+import struct
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import paths
+from .tools import LabError, cached, run_tool
+
+METAPACKAGE = "linux-image-6.12-amd64"
+
+# Loaded at boot, each after what it depends on.
+MODULES = {
+    "virtio_net": "",
+    "9pnet_virtio": "",
+    "9p": "",
+    "overlay": "",
+    "crc32_generic": "",
+    "rdma_rxe": "",
+    "rdma_ucm": "",
+    "8021q": "",
+    "bonding": "max_bonds=0",
+    "dummy": "numdummies=0",
+}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    release: str
+    root: Path
+
+    @property
+    def image(self) -> Path:
+        return self.root / "vmlinux"
+
+    @property
+    def headers(self) -> Path:
+        return self.root / "usr" / "src" / f"linux-headers-{self.release}"
+
+    def module_files(self) -> list[Path]:
+        """The boot modules and their dependencies, uncompressed, in the order of loading."""
+        directory = self.root / "lib" / "modules" / self.release
+        depends = {}
+        for line in (directory / "modules.dep").read_text().splitlines():
+            path, needed = line.split(":")
+            depends[Path(path).name.split(".")[0]] = [*reversed(needed.split()), path]
+        ordered = dict.fromkeys(path for name in MODULES for path in depends[name])
+        return [_uncompressed(directory / path) for path in ordered]
+
+
+def _uncompressed(packed: Path) -> Path:
+    plain = packed.with_suffix("")
+    if not plain.exists():
+        partial = packed.with_suffix(".partial")
+        partial.write_bytes(lzma.decompress(packed.read_bytes()))
+        # Checking type information and a signature is slow under emulation.
+        run_tool("objcopy", "--remove-section=.BTF", partial)
+        partial.rename(plain)
+    return plain
+
+
+def _current_release() -> str:
+    found = re.search(r"Depends: linux-image-(\S+)", run_tool("apt-cache", "depends", METAPACKAGE))
+    if not found:
+        raise LabError(f"apt does not know {METAPACKAGE}: run apt-get update on Debian 12")
+    return found[1]
+
+
+def _extract_vmlinux(boot_image: Path, target: Path) -> None:
+    """QEMU boots the bare ELF file, which spares each guest seconds of decompression."""
+    data = boot_image.read_bytes()
+    setup_sectors = data[0x1F1]
+    offset, length = struct.unpack_from("<II", data, 0x248)
+    start = (setup_sectors + 1) * 512 + offset
+    packed = target.with_suffix(".zst")
+    packed.write_bytes(data[start:start + length - 4])  # The payload ends with its own size.
+    run_tool("zstd", "--decompress", "--rm", packed)
+
+
+def _download(release: str, root: Path) -> None:
+    print(f"lab: downloading Linux {release} into {paths.cache()}", file=sys.stderr)
+    version = release.removesuffix("-amd64")
+    run_tool("apt-get", "download", f"linux-image-{release}", f"linux-headers-{release}",
+             f"linux-headers-{version}-common", f"linux-kbuild-{version}", cwd=root)
+    for package in root.glob("*.deb"):
+        run_tool("dpkg-deb", "-x", package, root)
+        package.unlink()
+    kernel = Kernel(release, root)
+    (kernel.headers / "Makefile").write_text(
+        f"include $(dir $(lastword $(MAKEFILE_LIST)))../linux-headers-{version}-common/Makefile\n")
+    (kernel.headers / "vmlinux").unlink(missing_ok=True)  # With it, the build would need pahole.
+    _extract_vmlinux(root / "boot" / f"vmlinuz-{release}", kernel.image)
+    shutil.rmtree(root / "boot")
+    run_tool("depmod", "-b", root, release)
+
+
+def get_kernel() -> Kernel:
+    """The kernel that is in the cache, or else the one that Debian offers now."""
+    for root in sorted(paths.cache().glob("linux-*"), reverse=True):
+        return Kernel(root.name.removeprefix("linux-"), root)
+    release = _current_release()
+    return Kernel(release, cached(f"linux-{release}", lambda root: _download(release, root)))

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The control file, through which tests act on a port: one command a write. */
+#include "labnic.h"
+
+#define DEFAULT_SPEED 1000
+#define DEFAULT_RETRAIN_MS 300
+
+struct arguments {
+	char word[ETH_GSTRING_LEN]; /* the first, as text */
+	u64 first, second;
+};
+
+static int load(struct port *port, const struct arguments *arguments)
+{
+	const struct family *family =
+		*arguments->word ? family_by_name(arguments->word) : port->family;
+
+	return family ? driver_load(port, family, arguments->second) : -ENOENT;
+}
+
+static int unload(struct port *port, const struct arguments *arguments)
+{
+	driver_unload(port);
+	return 0;
+}
+
+static int factory(struct port *port, const struct arguments *arguments)
+{
+	driver_factory_reset(port);
+	return 0;
+}
+
+static int randomize(struct port *port, const struct arguments *arguments)
+{
+	driver_randomize(port, arguments->first);
+	return 0;
+}
+
+static int firmware_dcbx(struct port *port, const struct arguments *arguments)
+{
+	int error = -EOPNOTSUPP;
+
+	rtnl_lock();
+	if (port->family->firmware_dcbx)
+		error = port->family->firmware_dcbx(port, arguments->first);
+	rtnl_unlock();
+	return error;
+}
+
+static int firmware_pfc(struct port *port, const struct arguments *arguments)
+{
+	rtnl_lock();
+	port->set.pfc = arguments->first;
+	rtnl_unlock();
+	return 0;
+}
+
+static int carrier(struct port *port, const struct arguments *arguments)
+{
+	port->link.unplugged = !arguments->first;
+	link_update(port);
+	return 0;
+}
+
+static int flap(struct port *port, const struct arguments *arguments)
+{
+	link_flap(port, arguments->first, arguments->second);
+	return 0;
+}
+
+static int speed(struct port *port, const struct arguments *arguments)
+{
+	port->link.speed = arguments->first;
+	return 0;
+}
+
+static int retrain_time(struct port *port, const struct arguments *arguments)
+{
+	port->link.retrain_ms = arguments->first;
+	return 0;
+}
+
+static int throttle(struct port *port, const struct arguments *arguments)
+{
+	spin_lock_bh(&port->lock);
+	port->rx.throttled = arguments->first;
+	port->rx.bytes_per_second = arguments->second;
+	spin_unlock_bh(&port->lock);
+	return 0;
+}
+
+static int clear_counters(struct port *port, const struct arguments *arguments)
+{
+	stats_clear(port);
+	return 0;
+}
+
+static int preset(struct port *port, const struct arguments *arguments)
+{
+	return stats_preset(port, arguments->word, arguments->second);
+}
+
+static int stats_delay(struct port *port, const struct arguments *arguments)
+{
+	WRITE_ONCE(port->stats.delay_ms, arguments->first);
+	wake_up_all(&port->released);
+	return 0;
+}
+
+static int clear_writes(struct port *port, const struct arguments *arguments)
+{
+	writes_clear(port);
+	return 0;
+}
+
+/* Ends every fault without taking RTNL, which one of them may be holding. */
+static int heal(struct port *port, const struct arguments *arguments)
+{
+	static const struct arguments none;
+
+	port->link.speed = DEFAULT_SPEED;
+	port->link.retrain_ms = DEFAULT_RETRAIN_MS;
+	cancel_delayed_work_sync(&port->link.retrained);
+	port->link.retraining = false;
+	writes_arm(port, WRITE_NORMAL, 0, 0);
+	stats_delay(port, &none);
+	throttle(port, &none);
+	return flap(port, &none);
+}
+
+static const struct command {
+	const char *name;
+	int (*run)(struct port *port, const struct arguments *arguments);
+	enum {
+		ANY_TIME,
+		DRIVER_LOADED,
+		EXCLUSIVE
+	} when;
+} commands[] = {
+	{ "load", load, EXCLUSIVE },
+	{ "unload", unload, EXCLUSIVE },
+	{ "factory", factory, DRIVER_LOADED },
+	{ "randomize", randomize, DRIVER_LOADED },
+	{ "firmware_dcbx", firmware_dcbx, DRIVER_LOADED },
+	{ "firmware_pfc", firmware_pfc, DRIVER_LOADED },
+	{ "carrier", carrier },
+	{ "flap", flap },
+	{ "speed", speed },
+	{ "retrain_time", retrain_time },
+	{ "throttle", throttle },
+	{ "clear_counters", clear_counters },
+	{ "preset", preset },
+	{ "stats_delay", stats_delay },
+	{ "clear_writes", clear_writes },
+	{ "heal", heal },
+};
+
+static const char *const write_faults[] = {
+	[WRITE_NORMAL] = "release",      [WRITE_FAIL] = "fail_write",
+	[WRITE_IGNORE] = "ignore_write", [WRITE_BLOCK] = "block_write",
+	[WRITE_KILL] = "kill_writer",
+};
+
+static int run(struct port *port, const struct command *command, const struct arguments *arguments)
+{
+	if (command->when == ANY_TIME)
+		return command->run(port, arguments);
+	guard(mutex)(&port->driver_lock);
+	if (command->when == DRIVER_LOADED && !port->netdev)
+		return -ENODEV;
+	return command->run(port, arguments);
+}
+
+static int dispatch(struct port *port, const char *line)
+{
+	struct arguments arguments = {};
+	char name[32] = "";
+	int fault;
+
+	sscanf(line, "%31s %31s %llu", name, arguments.word, &arguments.second);
+	arguments.first = simple_strtoull(arguments.word, NULL, 0);
+	for (int i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i].name, name))
+			return run(port, &commands[i], &arguments);
+	fault = match_string(write_faults, ARRAY_SIZE(write_faults), name);
+	if (fault < 0)
+		return fault;
+	writes_arm(port, fault, arguments.first, arguments.second ?: EIO);
+	return 0;
+}
+
+static ssize_t control_write(struct file *file, const char __user *buffer, size_t size,
+			     loff_t *position)
+{
+	char line[128] = "";
+
+	if (size >= sizeof(line))
+		return -EINVAL;
+	if (copy_from_user(line, buffer, size))
+		return -EFAULT;
+	return dispatch(file->private_data, line) ?: size;
+}
+
+const struct file_operations control_fops = {
+	.open = simple_open,
+	.write = control_write,
+};

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The netdev's life: loading and unloading a family's driver, and whole-port state changes. */
+#include <rdma/ib_verbs.h>
+
+#include "labnic.h"
+
+static int set_opened(struct net_device *netdev, bool opened)
+{
+	port_of(netdev)->link.opened = opened;
+	link_update(port_of(netdev));
+	return 0;
+}
+
+static int netdev_open(struct net_device *netdev)
+{
+	return set_opened(netdev, true);
+}
+
+static int netdev_stop(struct net_device *netdev)
+{
+	return set_opened(netdev, false);
+}
+
+static int netdev_change_mtu(struct net_device *netdev, int mtu)
+{
+	int result;
+
+	if (write_intercepted(port_of(netdev), &result, "mtu %d", mtu))
+		return result;
+	WRITE_ONCE(netdev->mtu, mtu);
+	return 0;
+}
+
+static const struct net_device_ops netdev_ops = {
+	.ndo_open = netdev_open,
+	.ndo_stop = netdev_stop,
+	.ndo_start_xmit = tx_start,
+	.ndo_change_mtu = netdev_change_mtu,
+	.ndo_set_mac_address = eth_mac_addr,
+	.ndo_validate_addr = eth_validate_addr,
+};
+
+static void set_mtu(struct port *port, int mtu)
+{
+	port->writes.by_lab = true;
+	dev_set_mtu(port->netdev, mtu);
+	port->writes.by_lab = false;
+}
+
+static void settings_factory(struct port *port)
+{
+	port->set = (struct settings){
+		.lossless_buffers = 0xff,
+		.fec = ETHTOOL_FEC_AUTO,
+		.forced_tos = -1,
+	};
+	for (int dscp = 0; dscp < DSCPS; dscp++)
+		port->set.dscp_priority[dscp] = dscp >> 3;
+	params_factory(port);
+	if (port->family->factory)
+		port->family->factory(port);
+}
+
+static void probe(struct port *port)
+{
+	if (port->family->probe)
+		port->family->probe(port);
+	mod_delayed_work(system_wq, &port->stats.refresh, 0);
+}
+
+static void restart_from_factory(struct port *port)
+{
+	app_flush(port);
+	settings_factory(port);
+	probe(port);
+}
+
+void driver_factory_reset(struct port *port)
+{
+	rtnl_lock();
+	restart_from_factory(port);
+	set_mtu(port, ETH_DATA_LEN);
+	rtnl_unlock();
+}
+
+void driver_randomize(struct port *port, u32 seed)
+{
+	static const int mtus[] = { 1500, 2200, 4096, 4200, 9000 };
+	struct rnd_state random;
+
+	/* The generator's first outputs are alike for neighbouring seeds. */
+	prandom_seed_state(&random, hash_64(seed + 1ULL, 32));
+	rtnl_lock();
+	restart_from_factory(port);
+	set_mtu(port, mtus[random_below(&random, ARRAY_SIZE(mtus))]);
+	params_randomize(port, &random);
+	if (port->family->randomize)
+		port->family->randomize(port, &random);
+	rtnl_unlock();
+}
+
+static struct net_device *netdev_create(struct port *port)
+{
+	const u8 address[ETH_ALEN] = { 0x02, 0, 0, 0, port->wire->dev_addr[4], port->index };
+	struct net_device *netdev = alloc_etherdev(sizeof(port));
+
+	if (!netdev)
+		return NULL;
+	*(struct port **)netdev_priv(netdev) = port;
+	snprintf(netdev->name, IFNAMSIZ, "rail%u", port->index);
+	SET_NETDEV_DEV(netdev, port_pci(port));
+	eth_hw_addr_set(netdev, address);
+	netdev->netdev_ops = &netdev_ops;
+	netdev->ethtool_ops = &labnic_ethtool_ops;
+	netdev->dcbnl_ops = port->family->dcb;
+	netdev->max_mtu = port->family->max_mtu;
+	netdev->needed_headroom = port->wire->needed_headroom;
+	netdev->priv_flags |= IFF_NO_QUEUE | IFF_LIVE_ADDR_CHANGE;
+	netdev->priv_flags &= ~IFF_TX_SKB_SHARING;
+	netif_carrier_off(netdev);
+	return netdev;
+}
+
+static void release(struct port *port)
+{
+	struct net_device *netdev = port->netdev;
+
+	spin_lock_bh(&port->lock);
+	port->netdev = NULL;
+	spin_unlock_bh(&port->lock);
+	if (netdev)
+		free_netdev(netdev);
+	kfree(port->family_data);
+	port->family_data = NULL;
+}
+
+int driver_load(struct port *port, const struct family *family, bool factory)
+{
+	int error = -ENOMEM;
+
+	if (port->netdev)
+		return -EBUSY;
+	factory |= family != port->family;
+	port->family = family;
+	port->family_data = kzalloc(family->data_size, GFP_KERNEL);
+	port->netdev = netdev_create(port);
+
+	rtnl_lock();
+	if (factory) {
+		settings_factory(port);
+		stats_clear(port);
+	}
+	if (port->netdev && port->family_data)
+		error = register_netdevice(port->netdev);
+	if (!error)
+		probe(port);
+	rtnl_unlock();
+	if (error) {
+		release(port);
+		return error;
+	}
+	return family->add_files ? family->add_files(port) : 0;
+}
+
+/* Blocks while a verbs context is open, as unloading a real driver does. */
+void driver_unload(struct port *port)
+{
+	struct ib_device *rdma;
+
+	if (!port->netdev)
+		return;
+	rdma = ib_device_get_by_netdev(port->netdev, RDMA_DRIVER_RXE);
+	if (rdma)
+		ib_unregister_device_and_put(rdma);
+	if (port->family->remove_files)
+		port->family->remove_files(port);
+	unregister_netdev(port->netdev);
+	release(port);
+}

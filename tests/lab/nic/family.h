@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What an adapter family tells the core: its counters, parameters and behaviour. */
+#ifndef LABNIC_FAMILY_H
+#define LABNIC_FAMILY_H
+
+#include <linux/types.h>
+
+#define PRIORITIES 8
+#define LINK_LANE PRIORITIES /* 802.3x pause is accounted beside the eight priorities */
+#define LANES (PRIORITIES + 1)
+#define DSCPS 64
+#define MAX_PARAMS 40
+#define MAX_STATS 256
+#define ROCE_UDP_PORT 4791
+
+struct port;
+struct rnd_state;
+
+/* Each has a value for every lane. Those of the whole port use lane 0. */
+enum counter {
+	NEVER,
+	RX_PACKETS,
+	RX_BYTES,
+	TX_PACKETS,
+	TX_BYTES,
+	RX_RDMA_PACKETS,
+	RX_RDMA_BYTES,
+	TX_RDMA_PACKETS,
+	TX_RDMA_BYTES,
+	RX_STACK_PACKETS,
+	RX_STACK_BYTES,
+	TX_STACK_PACKETS,
+	TX_STACK_BYTES,
+	RX_DISCARDS,
+	TX_DISCARDS,
+	RX_PAUSE_FRAMES,
+	TX_PAUSE_FRAMES,
+	RX_XOFF,
+	TX_XOFF,
+	RX_XON,
+	TX_XON,
+	RX_RESUMES,
+	TX_RESUMES,
+	RX_PAUSE_NS, /* shown in microseconds */
+	TX_PAUSE_NS,
+	CRC_ERRORS,
+	OVERSIZE,
+	LINK_DOWNS,
+	STALL_WARNINGS,
+	STALL_TIMEOUTS,
+	COUNTERS
+};
+
+/* With none of the first three flags, a statistic is the sum over the priorities. */
+enum stat_flag {
+	EACH_PRIORITY = 1 << 0, /* eight statistics; the name holds %d */
+	LINK_PAUSE = 1 << 1,
+	ALL_LANES = 1 << 2,
+	IF_ENABLED = 1 << 3, /* listed only while that kind of pause is on */
+	WRAPS_32 = 1 << 4,
+};
+
+struct stat_row {
+	const char *name;
+	enum counter counter;
+	unsigned int flags;
+};
+
+/* A congestion-control parameter. */
+struct param {
+	const char *name;
+	u32 factory;
+	u32 max;
+};
+
+struct param_file {
+	struct port *port;
+	unsigned int index;
+};
+
+/* Every hook is optional. */
+struct family {
+	const char *name, *driver, *firmware;
+	unsigned int max_mtu;
+	const struct dcbnl_rtnl_ops *dcb;
+	const struct stat_row *stats; /* ends with a NULL name */
+	const struct param *params;
+	unsigned int param_count;
+	size_t data_size;
+	bool has_stall_timeout, has_lldp_flag;
+
+	/* Under RTNL. randomize starts from the factory state. */
+	void (*factory)(struct port *port);
+	void (*probe)(struct port *port);
+	void (*randomize)(struct port *port, struct rnd_state *random);
+	int (*firmware_dcbx)(struct port *port, bool on);
+	int (*check_pause)(struct port *port, const struct ethtool_pauseparam *pause);
+
+	/* The vendor's files come and go with the netdev, and with the RDMA device. */
+	int (*add_files)(struct port *port);
+	void (*remove_files)(struct port *port);
+	int (*add_rdma_files)(struct port *port);
+	void (*remove_rdma_files)(struct port *port);
+
+	/* Without it, a value above the parameter's maximum is EINVAL. */
+	int (*set_param)(struct port *port, unsigned int index, u32 value);
+};
+
+extern const struct family mlx5_family, mlx5_vf_family, plain_family;
+
+#endif
