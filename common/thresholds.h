@@ -4,8 +4,22 @@
 
 #include "common/tunable.h"
 
+/* Pause is a percentage of the time, and traffic of the line rate. */
 struct thresholds {
 	double storm_pause_percent;
+	double storm_traffic_percent;
+	double storm_seconds;
+	double stall_seconds;
+	double pressure_pause_percent;
+	double pressure_seconds;
+	double idle_traffic_percent;
+	double hol_delay_seconds;
+	double discards_per_minute;
+	double retransmits_per_minute;
+	double errors_per_minute;
+	double flaps_per_minute;
+	double pause_clear_seconds;
+	double event_clear_seconds;
 };
 
 extern const struct tunable threshold_tunables[];

@@ -21,8 +21,10 @@ static void on_feed(evutil_socket_t fd, short what, void *context)
 	int rc = feed_receive(fd, &follower->reader, &watcher->policy, &watcher->observed);
 
 	(void)what;
-	if (rc > 0)
+	if (rc > 0) {
 		watcher_follow(watcher);
+		watcher_snapshot(watcher);
+	}
 	if (rc >= 0)
 		return;
 	if (rc != -EPIPE) {

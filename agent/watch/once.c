@@ -50,7 +50,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 	(void)fd;
 	(void)what;
 	if (!run->complete) {
-		run->complete = !mesh || mesh_judged(mesh);
+		run->complete =
+			monitor_settled(run->watcher->monitor) && (!mesh || mesh_judged(mesh));
 		if (run->complete || late || update)
 			send_report(run);
 	}

@@ -1,5 +1,8 @@
 #include "agent/watch/watcher.h"
+#include "common/clock.h"
+#include "exporters/incidents.h"
 #include "exporters/json.h"
+#include "exporters/metrics.h"
 
 #define JSON "application/json"
 
@@ -17,11 +20,23 @@ static void get_health(void *watcher, const char *query, FILE *body)
 	fputs("ok\n", body);
 }
 
-static void get_metrics(void *watcher, const char *query, FILE *body)
+static void get_metrics(void *context, const char *query, FILE *body)
 {
+	struct watcher *watcher = context;
+	struct metric_source source = { watcher_snapshot(watcher), &watcher->recorder.tallies,
+					clock_now_ns() };
+
 	(void)query;
-	fprintf(body, "roceguard_ready %d\n",
-		report_verdict(watcher_snapshot(watcher)) == VERDICT_READY);
+	metrics_print(body, &source);
+}
+
+static void get_incidents(void *context, const char *query, FILE *body)
+{
+	const struct watcher *watcher = context;
+
+	(void)query;
+	print_compact(body,
+		      incidents_to_json(watcher->observed.head.host, &watcher->recorder.incidents));
 }
 
 static void get_ports(void *context, const char *query, FILE *body)
@@ -40,6 +55,7 @@ static void get_report(void *watcher, const char *query, FILE *body)
 const struct http_route watcher_routes[] = {
 	{ "/healthz", "text/plain", get_health },
 	{ "/metrics", "text/plain; version=0.0.4; charset=utf-8", get_metrics },
+	{ "/v1/incidents", JSON, get_incidents },
 	{ "/v1/ports", JSON, get_ports },
 	{ "/v1/report", JSON, get_report },
 	{ 0 },

@@ -7,14 +7,32 @@
 #include "agent/watch/privilege.h"
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/stale.h"
+
+static void on_overdue(void *context, const char *port)
+{
+	const struct watcher *watcher = context;
+
+	monitor_hurry(watcher->monitor, port);
+}
+
+static void on_sample(void *context, const char *port, const struct port_news *news)
+{
+	struct watcher *watcher = context;
+
+	recorder_add_sample(&watcher->recorder, port, news->sample);
+	if (news->findings_changed)
+		watcher_snapshot(watcher);
+}
 
 static int start_mesh(struct watcher *watcher, int64_t deadline_ns, struct error *err)
 {
 	const struct options *options = watcher->options;
 	struct mesh_config config = {
 		.peers = options->peers,
-		.once = deadline_ns != 0,
+		.once = watcher->once,
 		.deadline_ns = deadline_ns,
+		.on_overdue = on_overdue,
 		.context = watcher,
 	};
 	int fd = http_listen(options->listen ? options->listen : DEFAULT_LISTEN,
@@ -32,25 +50,39 @@ static int start_mesh(struct watcher *watcher, int64_t deadline_ns, struct error
 	return watcher->mesh ? 0 : -EINVAL;
 }
 
+static void start_monitor(struct watcher *watcher)
+{
+	struct monitor_config config = {
+		.limits = &watcher->policy.thresholds,
+		.mesh = watcher->mesh,
+		.brief = watcher->once,
+		.on_sample = on_sample,
+		.context = watcher,
+	};
+
+	watcher->monitor = monitor_new(watcher->loop, &config);
+}
+
 struct watcher *watcher_new(const struct options *options, int64_t deadline_ns,
 			    enum exit_code *code)
 {
 	struct watcher *watcher = must_alloc(1, sizeof(*watcher));
-	bool networked = !deadline_ns || options->peers;
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
 	evthread_use_pthreads();
 	watcher->options = options;
 	watcher->loop = must(event_base_new());
-	watcher->observed.head.incomplete = true;
+	watcher->once = deadline_ns != 0;
 	policy_init(&watcher->policy);
-	if (networked && start_mesh(watcher, deadline_ns, &err) < 0)
+	if ((!watcher->once || options->peers) && start_mesh(watcher, deadline_ns, &err) < 0) {
 		*code = EXIT_USAGE;
-	else if (privilege_drop(&err) < 0)
+	} else if (privilege_drop(&err) < 0) {
 		*code = EXIT_UNKNOWN;
-	else
+	} else {
+		start_monitor(watcher);
 		return watcher;
+	}
 	log_error("%s", err.text);
 	watcher_free(watcher);
 	return NULL;
@@ -59,6 +91,8 @@ struct watcher *watcher_new(const struct options *options, int64_t deadline_ns,
 void watcher_free(struct watcher *watcher)
 {
 	http_server_free(watcher->http);
+	monitor_free(watcher->monitor);
+	recorder_free(&watcher->recorder);
 	if (watcher->mesh)
 		mesh_free(watcher->mesh);
 	event_base_free(watcher->loop);
@@ -69,6 +103,7 @@ void watcher_free(struct watcher *watcher)
 
 void watcher_follow(struct watcher *watcher)
 {
+	monitor_update(watcher->monitor, &watcher->observed);
 	if (watcher->mesh)
 		mesh_update(watcher->mesh, &watcher->policy, &watcher->observed.ports,
 			    watcher->options->peers ? NULL : watcher->policy.peers);
@@ -77,11 +112,19 @@ void watcher_follow(struct watcher *watcher)
 struct report *watcher_snapshot(struct watcher *watcher)
 {
 	struct report *snapshot = &watcher->snapshot;
+	const struct report_head *head = &watcher->observed.head;
+	int64_t now_ns = clock_now_ns();
 
 	report_copy(snapshot, &watcher->observed);
+	if (is_stale(head->observed_ns, head->period_ns, now_ns))
+		report_mark_stale(snapshot, 0, "settings", now_ns - head->observed_ns);
+	monitor_report(watcher->monitor, now_ns, snapshot);
 	if (watcher->mesh)
 		mesh_report(watcher->mesh, snapshot);
 	policy_grade(&watcher->policy, &snapshot->findings);
+	if (!watcher->once)
+		recorder_update(&watcher->recorder, snapshot, now_ns, monitor_history,
+				watcher->monitor);
 	return snapshot;
 }
 

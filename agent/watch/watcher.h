@@ -6,6 +6,8 @@
 
 #include "agent/mesh/mesh.h"
 #include "agent/options.h"
+#include "agent/watch/monitor.h"
+#include "agent/watch/recorder.h"
 #include "common/report.h"
 #include "exporters/http_server.h"
 
@@ -14,6 +16,9 @@ struct watcher {
 	struct event_base *loop;
 	struct http_server *http; /* NULL if it does not listen */
 	struct mesh *mesh;        /* NULL in a `check` without peers */
+	struct monitor *monitor;
+	struct recorder recorder; /* empty in a `check` */
+	bool once;
 	struct policy policy;
 	struct report observed; /* ports and settings, as last given */
 	struct report snapshot;

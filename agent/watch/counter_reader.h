@@ -1,0 +1,16 @@
+/* Reads a port's counters from the kernel. A read can block for a minute. */
+#ifndef ROCEGUARD_AGENT_WATCH_COUNTER_READER_H
+#define ROCEGUARD_AGENT_WATCH_COUNTER_READER_H
+
+#include "common/counter.h"
+#include "common/port.h"
+
+struct counter_reader;
+
+struct counter_reader *counter_reader_new(void);
+void counter_reader_free(struct counter_reader *reader);
+/* What cannot be read is absent from `reading`; the rest is still there. */
+void counter_reader_read(struct counter_reader *reader, const struct port *port,
+			 struct counter_reading *reading);
+
+#endif

@@ -1,0 +1,133 @@
+#include "agent/watch/recorder.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define AFTER_CLEARING_NS (3 * NS_PER_S)
+
+static void ensure_tally(struct recorder *recorder, enum finding_id id, const char *port)
+{
+	struct tally *added;
+
+	array_each(tally, &recorder->tallies)
+		if (tally->id == id && text_equal(tally->port, port))
+			return;
+	added = array_push(&recorder->tallies);
+	added->id = id;
+	TEXT_COPY(added->port, port);
+}
+
+/* Prometheus misses the first rise of a series that does not start at 0. */
+static void ensure_tallies(struct recorder *recorder, const struct report *report)
+{
+	array_each(finding, &report->findings)
+		ensure_tally(recorder, finding->id, finding->port);
+	array_each(probes, &report->probes)
+		for (enum finding_id id = 0; id < FINDING_ID_COUNT; id++)
+			if (finding_kinds[id].blame != BLAME_HOST)
+				ensure_tally(recorder, id, probes->port);
+}
+
+static void make_room(incident_list *incidents)
+{
+	size_t oldest = 0;
+
+	if (incidents->count < MAX_INCIDENTS)
+		return;
+	while (oldest < incidents->count && !incidents->items[oldest].cleared_ns)
+		oldest++;
+	oldest %= incidents->count;
+	array_free(&incidents->items[oldest].samples);
+	memmove(&incidents->items[oldest], &incidents->items[oldest + 1],
+		(--incidents->count - oldest) * sizeof(*incidents->items));
+}
+
+static void open_incident(struct recorder *recorder, const struct finding *finding, int64_t now_ns,
+			  const struct history *history)
+{
+	struct incident *incident;
+
+	make_room(&recorder->incidents);
+	incident = array_push(&recorder->incidents);
+	incident->number = ++recorder->last_number;
+	incident->finding = *finding;
+	incident->raised_ns = now_ns;
+	for (size_t age = SAMPLES_BEFORE; history && age-- > 0;)
+		if (history_at(history, age))
+			*array_push(&incident->samples) = *history_at(history, age);
+}
+
+static void log_raised(const struct finding *finding)
+{
+	log_warning("%s%s%s%s%s: %s, blame %s: %s", finding_kinds[finding->id].name,
+		    finding->port[0] ? " on " : "", finding->port, finding->peer[0] ? " to " : "",
+		    finding->peer, status_name(finding->status), blame_name(finding->blame),
+		    finding->summary);
+}
+
+static void clear(struct recorder *recorder, struct tally *tally, int64_t now_ns)
+{
+	tally->active = false;
+	log_info("%s%s%s: cleared", finding_kinds[tally->id].name, tally->port[0] ? " on " : "",
+		 tally->port);
+	array_each(incident, &recorder->incidents)
+		if (!incident->cleared_ns && incident->finding.id == tally->id &&
+		    text_equal(incident->finding.port, tally->port))
+			incident->cleared_ns = now_ns;
+}
+
+static void forget_missing_ports(struct recorder *recorder, const struct report *report)
+{
+	size_t kept = 0;
+
+	array_each(tally, &recorder->tallies)
+		if (!tally->port[0] || port_find(&report->ports, tally->port) ||
+		    finding_worst(&report->findings, tally->id, tally->port))
+			recorder->tallies.items[kept++] = *tally;
+	recorder->tallies.count = kept;
+}
+
+void recorder_update(struct recorder *recorder, const struct report *report, int64_t now_ns,
+		     history_of_fn *history_of, void *context)
+{
+	ensure_tallies(recorder, report);
+	array_each(tally, &recorder->tallies) {
+		const struct finding *worst =
+			finding_worst(&report->findings, tally->id, tally->port);
+		enum status status = worst ? worst->status : STATUS_PASS;
+		bool raised = status >= STATUS_WARN || status == finding_kinds[tally->id].severity;
+
+		/* Not knowing neither ends an incident nor, afterwards, starts it again. */
+		if (tally->active && status == STATUS_PASS)
+			clear(recorder, tally, now_ns);
+		if (tally->active || !worst || !raised)
+			continue;
+		tally->active = true;
+		tally->raised++;
+		log_raised(worst);
+		if (worst->onset_ns)
+			open_incident(recorder, worst, now_ns, history_of(context, tally->port));
+	}
+	forget_missing_ports(recorder, report);
+}
+
+void recorder_add_sample(struct recorder *recorder, const char *port, const struct sample *sample)
+{
+	array_each(incident, &recorder->incidents)
+		if (text_equal(incident->finding.port, port) &&
+		    incident->samples.count < MAX_INCIDENT_SAMPLES &&
+		    (!incident->cleared_ns ||
+		     sample->from_ns < incident->cleared_ns + AFTER_CLEARING_NS))
+			*array_push(&incident->samples) = *sample;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	array_each(incident, &recorder->incidents)
+		array_free(&incident->samples);
+	array_free(&recorder->incidents);
+	array_free(&recorder->tallies);
+}

@@ -1,0 +1,349 @@
+#include "exporters/metric_table.h"
+
+#include <math.h>
+
+#include "common/clock.h"
+#include "common/stale.h"
+#include "common/text.h"
+#include "config.h"
+
+#define LABELS(...) ((const struct label[]){ __VA_ARGS__, { 0 } })
+
+/* Where the walk is: a collector reads the member that its scope names. */
+struct walk {
+	const struct metric_visitor *visitor;
+	const struct metric_source *source;
+	const struct report *report;
+	const struct keeper_status *keeper;
+	const struct port *port;
+	const struct port_counters *counters;
+	const struct class_stats *probes;
+	const char *port_name;
+	const char *class_name;
+};
+
+enum scope {
+	SCOPE_HOST,
+	SCOPE_KEEPER,
+	SCOPE_PORT,
+	SCOPE_COUNTERS,
+	SCOPE_PROBES,
+};
+
+static void emit_part(const struct walk *walk, const char *suffix, double value,
+		      const struct label *labels)
+{
+	if (!isnan(value))
+		walk->visitor->on_series(walk->visitor->context,
+					 &(struct series){ suffix, labels, value });
+}
+
+static void emit(const struct walk *walk, double value, const struct label *labels)
+{
+	emit_part(walk, "", value, labels);
+}
+
+/* With the labels that the scope implies, and no others. */
+static void emit_plain(const struct walk *walk, double value)
+{
+	emit(walk, value,
+	     LABELS({ walk->port_name ? "port" : NULL, walk->port_name },
+		    { walk->class_name ? "class" : NULL, walk->class_name }));
+}
+
+static double seconds(int64_t duration_ns)
+{
+	return (double)duration_ns / NS_PER_S;
+}
+
+static double age(const struct walk *walk, int64_t taken_ns)
+{
+	return taken_ns ? seconds(walk->source->now_ns - taken_ns) : NAN;
+}
+
+static double unless_zero(double value)
+{
+	return value == 0 ? NAN : value;
+}
+
+static bool settings_stale(const struct walk *walk)
+{
+	const struct report_head *head = &walk->report->head;
+
+	return is_stale(head->observed_ns, head->period_ns, walk->source->now_ns);
+}
+
+#define PLAIN(name, value)                         \
+	static void name(const struct walk *walk)  \
+	{                                          \
+		emit_plain(walk, (double)(value)); \
+	}
+
+PLAIN(ready, report_verdict(walk->report) == VERDICT_READY)
+PLAIN(settings_age, age(walk, walk->report->head.observed_ns))
+PLAIN(enforcing, walk->keeper->enforcing)
+PLAIN(reload_failed, walk->keeper->reload_failed)
+PLAIN(reloads, walk->keeper->reloads)
+PLAIN(changes, walk->keeper->changes)
+PLAIN(failed_applies, walk->keeper->failed_applies)
+PLAIN(port_up, walk->port->admin_up && walk->port->carrier)
+PLAIN(port_speed, unless_zero(walk->port->speed_mbps *(1e6 / 8)))
+PLAIN(port_rdma_mtu, unless_zero(walk->port->roce_mtu))
+PLAIN(pending, __builtin_popcountll(walk->port->pending))
+PLAIN(counters_age, age(walk, walk->counters->sampled_ns))
+PLAIN(counters_period, seconds(walk->counters->period_ns))
+PLAIN(counters_read_time, seconds(walk->counters->read_time_ns))
+PLAIN(probes_sent, walk->probes->sent)
+PLAIN(probes_lost, walk->probes->lost)
+
+static void build(const struct walk *walk)
+{
+	emit(walk, 1, LABELS({ "version", PACKAGE_VERSION }));
+}
+
+static void stale(const struct walk *walk)
+{
+	bool counters_stale = false;
+
+	array_each(counters, &walk->report->counters)
+		counters_stale = counters_stale || counters->stale;
+	emit(walk, settings_stale(walk), LABELS({ "source", "settings" }));
+	emit(walk, counters_stale, LABELS({ "source", "counters" }));
+}
+
+static void findings(const struct walk *walk)
+{
+	const finding_list *list = &walk->report->findings;
+
+	array_each(finding, list)
+		if (finding->status != STATUS_PASS &&
+		    finding == finding_worst(list, finding->id, finding->port))
+			emit(walk, 1,
+			     LABELS({ "id", finding_kinds[finding->id].name },
+				    { "port", finding->port },
+				    { "status", status_name(finding->status) },
+				    { "blame", blame_name(finding->blame) }));
+}
+
+static void findings_raised(const struct walk *walk)
+{
+	if (!walk->source->tallies)
+		return;
+	array_each(tally, walk->source->tallies)
+		emit(walk, (double)tally->raised,
+		     LABELS({ "id", finding_kinds[tally->id].name }, { "port", tally->port }));
+}
+
+static void port_info(const struct walk *walk)
+{
+	const struct port *port = walk->port;
+
+	emit(walk, 1,
+	     LABELS({ "port", port->name }, { "kind", port_kind_name(port->kind) },
+		    { "parent", port->parent }, { "rdma", port->rdma },
+		    { "adapter", port->adapter }, { "driver", port->driver },
+		    { "rdma_driver", port->rdma_driver }, { "firmware", port->firmware },
+		    { "pci", port->pci }));
+}
+
+static void port_settings(const struct walk *walk)
+{
+	const struct settings *settings = &walk->port->settings;
+
+	for (enum setting each = 0; each < SETTING_COUNT; each++)
+		if (setting_kinds[each].form != FORM_TABLE && settings_known(settings, each) &&
+		    settings->value[each] != SETTING_UNSET)
+			emit(walk, settings->value[each],
+			     LABELS({ "port", walk->port_name },
+				    { "setting", setting_kinds[each].name }));
+}
+
+static void roce_priority(const struct walk *walk)
+{
+	int priority = settings_priority_of(&walk->port->settings, walk->port->classes.roce_dscp);
+
+	emit_plain(walk, priority < 0 ? NAN : (double)priority);
+}
+
+static void roce_buffer(const struct walk *walk)
+{
+	const struct buffers *buffers = &walk->port->settings.buffers;
+	unsigned buffer = buffers->buffer_of[walk->port->classes.roce_priority];
+
+	if (settings_known(&walk->port->settings, SETTING_BUFFER) && buffer < PRIORITY_COUNT)
+		emit_plain(walk, buffers->bytes[buffer]);
+}
+
+static void pause_peak(const struct walk *walk)
+{
+	for (enum direction pause = 0; pause < DIRECTION_COUNT && !walk->counters->stale; pause++)
+		emit(walk, walk->counters->pause_peak[pause],
+		     LABELS({ "port", walk->port_name }, { "direction", direction_name(pause) }));
+}
+
+static void round_trips(const struct walk *walk)
+{
+	const struct label port = { "port", walk->port_name };
+	const struct label class = { "class", walk->class_name };
+	double answered = (double)walk->probes->answered;
+	double within = 0;
+	char bound[32];
+
+	for (int bucket = 0; bucket < RTT_BUCKET_COUNT; bucket++) {
+		within += (double)walk->probes->rtt_buckets[bucket];
+		TEXT_FORMAT(bound, "%g", rtt_bucket_bounds[bucket]);
+		emit_part(walk, "_bucket", within, LABELS(port, class, { "le", bound }));
+	}
+	emit_part(walk, "_bucket", answered, LABELS(port, class, { "le", "+Inf" }));
+	emit_part(walk, "_sum", walk->probes->rtt_sum_seconds, LABELS(port, class));
+	emit_part(walk, "_count", answered, LABELS(port, class));
+}
+
+#define GAUGE(name, help)                        \
+	{                                        \
+		"roceguard_" name, "gauge", help \
+	}
+#define TOTAL(name, help)                                   \
+	{                                                   \
+		"roceguard_" name "_total", "counter", help \
+	}
+
+/* The adapter's counters follow these: counter_kinds describes them. */
+static const struct row {
+	enum scope scope;
+	void (*collect)(const struct walk *walk);
+	struct metric metric;
+} rows[] = {
+	{ SCOPE_HOST, ready,
+	  GAUGE("ready", "1 if the verdict is ready; 0 if it is not ready or unknown") },
+	{ SCOPE_HOST, findings,
+	  GAUGE("finding", "1 for each finding that does not pass; the worst of all peers") },
+	{ SCOPE_HOST, findings_raised,
+	  TOTAL("findings_raised", "Times that the finding was raised") },
+	{ SCOPE_HOST, stale,
+	  GAUGE("stale", "1 if the settings, or any port's counters, are three periods old") },
+	{ SCOPE_HOST, settings_age,
+	  GAUGE("settings_age_seconds", "Time since the settings were read") },
+	{ SCOPE_HOST, build, GAUGE("build_info", "The version of roceguard") },
+	{ SCOPE_KEEPER, enforcing, GAUGE("enforcing", "1 if the daemon repairs drift") },
+	{ SCOPE_KEEPER, reload_failed,
+	  GAUGE("policy_reload_failed",
+		"1 if the policy file is bad and the last good one is in force") },
+	{ SCOPE_KEEPER, reloads, TOTAL("policy_reloads", "Reloads of the policy") },
+	{ SCOPE_KEEPER, changes, TOTAL("changes", "Settings that the daemon has changed") },
+	{ SCOPE_KEEPER, failed_applies, TOTAL("apply_failures", "Repairs that failed") },
+	{ SCOPE_PORT, port_info, GAUGE("port_info", "What the port is") },
+	{ SCOPE_PORT, port_up, GAUGE("port_up", "1 if the port is up and has carrier") },
+	{ SCOPE_PORT, port_speed, GAUGE("port_speed_bytes_per_second", "The line rate") },
+	{ SCOPE_PORT, port_rdma_mtu, GAUGE("port_rdma_mtu_bytes", "The RoCE MTU") },
+	{ SCOPE_PORT, port_settings,
+	  GAUGE("setting",
+		"A setting as read, in its own unit; a set of priorities is a bit mask") },
+	{ SCOPE_PORT, roce_priority,
+	  GAUGE("roce_priority", "The priority to which the port maps the policy's RoCE DSCP") },
+	{ SCOPE_PORT, roce_buffer,
+	  GAUGE("roce_buffer_bytes", "The receive buffer of the policy's RoCE priority") },
+	{ SCOPE_PORT, pending,
+	  GAUGE("changes_pending", "Changes that wait for the port to go idle") },
+	{ SCOPE_PROBES, probes_sent, TOTAL("probes_sent", "Probes sent") },
+	{ SCOPE_PROBES, probes_lost,
+	  TOTAL("probes_lost", "Probes that a live peer never answered") },
+	{ SCOPE_PROBES,
+	  round_trips,
+	  { "roceguard_probe_rtt_seconds", "histogram",
+	    "Round trips of probes, less the time in the responder" } },
+	{ SCOPE_COUNTERS, counters_age,
+	  GAUGE("counters_age_seconds", "Time since the counters were read") },
+	{ SCOPE_COUNTERS, counters_period,
+	  GAUGE("counters_period_seconds", "Time between routine reads of the counters") },
+	{ SCOPE_COUNTERS, counters_read_time,
+	  TOTAL("counters_read_seconds", "Time spent reading the counters") },
+	{ SCOPE_COUNTERS, pause_peak,
+	  GAUGE("pfc_pause_peak_ratio",
+		"The highest share of one sample spent in pause, in the last minute") },
+};
+
+static void collect_ports(struct walk *walk, const struct row *row)
+{
+	array_each(port, &walk->report->ports) {
+		walk->port = port;
+		walk->port_name = port->name;
+		row->collect(walk);
+	}
+}
+
+static void collect_counters(struct walk *walk, const struct row *row)
+{
+	array_each(counters, &walk->report->counters) {
+		walk->counters = counters;
+		walk->port_name = counters->port;
+		row->collect(walk);
+	}
+}
+
+static void collect_probes(struct walk *walk, const struct row *row)
+{
+	array_each(probes, &walk->report->probes) {
+		for (enum probe_class each = 0; each < PROBE_CLASS_COUNT; each++) {
+			walk->probes = &probes->classes[each];
+			walk->port_name = probes->port;
+			walk->class_name = probe_class_name(each);
+			row->collect(walk);
+		}
+	}
+}
+
+static void visit_row(struct walk walk, const struct row *row)
+{
+	walk.visitor->on_metric(walk.visitor->context, &row->metric);
+	if (row->scope == SCOPE_HOST || (row->scope == SCOPE_KEEPER && walk.keeper->running))
+		row->collect(&walk);
+	else if (row->scope == SCOPE_PORT && !settings_stale(&walk))
+		collect_ports(&walk, row);
+	else if (row->scope == SCOPE_COUNTERS)
+		collect_counters(&walk, row);
+	else if (row->scope == SCOPE_PROBES)
+		collect_probes(&walk, row);
+}
+
+static void emit_total(const struct walk *walk, const struct port_counters *counters,
+		       struct counter_key key)
+{
+	unsigned flags = counter_kinds[key.counter].flags;
+	struct label labels[4] = { { "port", counters->port } };
+	size_t count = 1;
+
+	if (flags & COUNTER_BY_PRIORITY)
+		labels[count++] = (struct label){ "priority", priority_name(key.priority) };
+	if (flags & COUNTER_BY_DIRECTION)
+		labels[count] = (struct label){ "direction", direction_name(key.direction) };
+	emit(walk, counter_get(&counters->totals, key), labels);
+}
+
+static void visit_counter(const struct walk *walk, enum counter counter)
+{
+	char name[96];
+	struct metric metric = { name, "counter", counter_kinds[counter].meaning };
+
+	TEXT_FORMAT(name, "roceguard_%s_total", counter_kinds[counter].name);
+	walk->visitor->on_metric(walk->visitor->context, &metric);
+	/* A counter that stood still because it was not read would pass for a quiet link. */
+	array_each(counters, &walk->report->counters)
+		for (unsigned i = 0; i < SLOTS_PER_COUNTER && !counters->stale; i++)
+			emit_total(walk, counters, counter_key(counter * SLOTS_PER_COUNTER + i));
+}
+
+void metrics_visit(const struct metric_source *source, const struct metric_visitor *visitor)
+{
+	struct walk walk = {
+		.visitor = visitor,
+		.source = source,
+		.report = source->report,
+		.keeper = &source->report->head.keeper,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		visit_row(walk, &rows[i]);
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		visit_counter(&walk, counter);
+}

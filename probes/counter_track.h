@@ -1,0 +1,22 @@
+/* Turns readings into changes that can be trusted, and totals that never fall. Pure. */
+#ifndef ROCEGUARD_PROBES_COUNTER_TRACK_H
+#define ROCEGUARD_PROBES_COUNTER_TRACK_H
+
+#include "common/counter.h"
+
+/* All zero has seen nothing. */
+struct counter_track {
+	struct counter_reading last;
+	struct counter_set totals; /* each starts at the adapter's own value */
+	bool seen[SLOT_COUNT];
+	uint64_t before_zero[SLOT_COUNT];
+};
+
+/*
+ * Sets `change` to what was counted since the last reading. A counter is absent from it if it has
+ * just appeared, been reset or jumped by more than any link could count.
+ */
+void counter_track_add(struct counter_track *track, const struct counter_reading *reading,
+		       struct counter_set *change);
+
+#endif

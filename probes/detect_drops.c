@@ -1,0 +1,111 @@
+/* Things that are counted and should not happen: discards, retransmissions, damage, flaps. */
+#include <math.h>
+
+#include "common/text.h"
+#include "probes/detector.h"
+
+struct rule {
+	enum finding_id id;
+	double count; /* in the newest sample */
+	double per_minute;
+	unsigned fewest_samples;
+	int64_t trusted_ns; /* later events do not count yet; 0: all do */
+	const char *what;
+	const char *fix;
+};
+
+static enum sign judge(const struct view *view, const struct rule *rule)
+{
+	const struct sample *newest = view->newest;
+	bool excused = newest->from_ns < view->all->excused_until_ns;
+	struct event_batch total;
+	struct finding *finding;
+
+	event_log_add(view->events, newest->from_ns, newest->to_ns, excused ? 0 : rule->count);
+	total = event_log_total(view->events, rule->trusted_ns ? rule->trusted_ns : INT64_MAX);
+	/* Each event fires once, so that the quiet after the last one can clear the finding. */
+	if (total.count < rule->per_minute || total.samples < rule->fewest_samples ||
+	    total.to_ns <= view->events->judged_ns)
+		return isnan(rule->count) ? SIGN_BLIND : SIGN_QUIET;
+	view->events->judged_ns = total.to_ns;
+	finding = finding_raise(view->out, rule->id, view->port->name, "%s: %.0f in %.1f s",
+				rule->what, total.count, event_batch_seconds(&total));
+	finding->onset_ns = total.from_ns;
+	TEXT_COPY(finding->fix, rule->fix);
+	finding_add_number(finding, "count", total.count);
+	finding_add_number(finding, "window_seconds", event_batch_seconds(&total));
+	finding_add_number(finding, "limit_per_minute", rule->per_minute);
+	return SIGN_FIRING;
+}
+
+enum sign detect_discards(const struct view *view)
+{
+	const struct sample *newest = view->newest;
+	bool by_priority = !isnan(newest->lossless_discards);
+	struct rule rule = {
+		.id = FINDING_DROP_LOSSLESS,
+		.count = newest->lossless_discards,
+		.per_minute = view->limits->discards_per_minute,
+		.what = "frames of a lossless priority discarded",
+		.fix = "pause did not stop the switch in time: check that it runs PFC on this "
+		       "priority, and that the policy's cable length leaves enough headroom",
+	};
+	enum sign sign;
+
+	/* The port's total includes lossy frames: suspect it only beside pause, and only warn. */
+	if (!by_priority) {
+		rule.count = newest->port_discards * (newest->flows[DIRECTION_TX].pause_frames > 0);
+		rule.what = "frames of unknown priority discarded while this port sent pause";
+	}
+	sign = judge(view, &rule);
+	if (sign == SIGN_FIRING && !by_priority)
+		view->out->items->status = STATUS_WARN;
+	return sign;
+}
+
+enum sign detect_retransmits(const struct view *view)
+{
+	struct rule rule = {
+		.id = FINDING_DROP_RETRANSMIT,
+		.count = view->newest->retransmits,
+		.per_minute = view->limits->retransmits_per_minute,
+		.what = "retransmissions",
+		.fix = "packets are lost or late on the way: look for path.loss here, "
+		       "drop.lossless "
+		       "on the peers, and discards on the switches",
+	};
+
+	return judge(view, &rule);
+}
+
+enum sign detect_link_errors(const struct view *view)
+{
+	/* A link that is training damages frames for a moment. */
+	bool training = view->newest->carrier_drops > 0 || !view->port->carrier;
+	struct rule rule = {
+		.id = FINDING_LINK_ERRORS,
+		.count = view->newest->damaged_frames * !training,
+		.per_minute = view->limits->errors_per_minute,
+		.fewest_samples = 2,
+		.what = "frames that arrived damaged",
+		.fix = "clean or replace the cable and its transceivers, and check that FEC is on "
+		       "at both ends",
+	};
+
+	return judge(view, &rule);
+}
+
+enum sign detect_link_flap(const struct view *view)
+{
+	struct rule rule = {
+		.id = FINDING_LINK_FLAP,
+		.count = view->newest->carrier_drops,
+		.per_minute = view->limits->flaps_per_minute,
+		.trusted_ns = view->all->explained_ns,
+		.what = "carrier drops",
+		.fix = "reseat or replace the cable and its transceivers, and read the switch "
+		       "port's log",
+	};
+
+	return judge(view, &rule);
+}

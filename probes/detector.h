@@ -1,0 +1,43 @@
+/* What one detector sees and says. Only detectors and probes/detectors.c include this. */
+#ifndef ROCEGUARD_PROBES_DETECTOR_H
+#define ROCEGUARD_PROBES_DETECTOR_H
+
+#include "probes/detectors.h"
+
+struct view {
+	const struct port *port;
+	const struct thresholds *limits;
+	const struct history *history;
+	const struct sample *newest;
+	const struct detectors *all;
+	double refresh_seconds;   /* of the driver's counters */
+	struct event_log *events; /* this detector's own */
+	finding_list *out;        /* one that fires appends its finding, with the onset */
+};
+
+enum sign {
+	SIGN_BLIND,     /* the adapter does not give what it needs */
+	SIGN_UNDECIDED, /* too few samples, or between the raising line and the clearing one */
+	SIGN_QUIET,
+	SIGN_FIRING,
+};
+
+typedef enum sign detector_fn(const struct view *view);
+
+detector_fn detect_storm_source, detect_storm_victim, detect_stall;
+detector_fn detect_pressure, detect_head_of_line, detect_watchdog;
+detector_fn detect_discards, detect_retransmits, detect_link_errors, detect_link_flap;
+detector_fn detect_wrong_priority;
+
+/* Slow counters show nothing reliable in less than two refreshes. */
+double view_span(const struct view *view, double seconds);
+/* Whether the port moved less than that percentage of its line rate; false if unknown. */
+bool view_moved_under(const struct view *view, const struct sample *window, enum direction pause,
+		      double percent);
+/* When a storm or a stall last showed; 0 if never. */
+int64_t view_last_stuck_ns(const struct view *view);
+/* Adds the window's length, pause and traffic to the evidence. */
+void view_add_pause(const struct view *view, const struct sample *window, enum direction pause,
+		    struct finding *finding);
+
+#endif

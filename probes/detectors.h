@@ -1,0 +1,63 @@
+/* Judges one port from its history: pause, discards and link faults, with hysteresis. Pure. */
+#ifndef ROCEGUARD_PROBES_DETECTORS_H
+#define ROCEGUARD_PROBES_DETECTORS_H
+
+#include "common/report.h"
+#include "common/thresholds.h"
+#include "probes/event_log.h"
+#include "probes/history.h"
+
+enum detector {
+	DETECTOR_STORM_SOURCE,
+	DETECTOR_STORM_VICTIM,
+	DETECTOR_STALL,
+	DETECTOR_PRESSURE,
+	DETECTOR_HEAD_OF_LINE,
+	DETECTOR_WATCHDOG,
+	DETECTOR_DISCARDS,
+	DETECTOR_RETRANSMITS,
+	DETECTOR_LINK_ERRORS,
+	DETECTOR_LINK_FLAP,
+	DETECTOR_WRONG_PRIORITY,
+	DETECTOR_COUNT
+};
+
+struct latch {
+	bool raised;
+	bool firing; /* on the newest sample */
+	bool blind;
+	bool judged; /* since it was last blind */
+	int64_t fired_ns;
+	int64_t quiet_since_ns;
+	struct finding finding;
+	struct event_log events;
+};
+
+/* All zero has seen nothing. */
+struct detectors {
+	/* The run is too short for "lasting" to mean more than all of it. */
+	bool brief;
+	/* Carrier drops after this may yet turn out to be roceguard's doing; 0: none can. */
+	int64_t explained_ns;
+	int64_t excused_until_ns;
+	struct latch latches[DETECTOR_COUNT];
+};
+
+/* Call once after each new sample. Returns whether a finding was raised or cleared. */
+bool detectors_step(struct detectors *detectors, const struct port *port,
+		    const struct thresholds *limits, const struct history *history);
+/* The port was being reconfigured between those times: what it dropped then is no fault. */
+void detectors_excuse(struct detectors *detectors, int64_t from_ns, int64_t until_ns);
+/* Appends what is raised, what passes, and a note for what this adapter cannot show. */
+void detectors_report(const struct detectors *detectors, const struct port *port,
+		      struct report *report);
+/* Whether the newest sample showed a storm. */
+bool detectors_in_storm(const struct detectors *detectors);
+
+/*
+ * The share of `window` spent paused, from 0 to 1, or NAN. Without durations it is an upper
+ * bound: each frame is taken for the longest pause that it could ask for.
+ */
+double pause_share(const struct port *port, const struct sample *window, enum direction pause);
+
+#endif

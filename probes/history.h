@@ -1,0 +1,36 @@
+/* A port's latest samples, made from its counters and its probe totals. Pure. */
+#ifndef ROCEGUARD_PROBES_HISTORY_H
+#define ROCEGUARD_PROBES_HISTORY_H
+
+#include <stddef.h>
+
+#include "common/port.h"
+#include "common/sample.h"
+#include "probes/counter_track.h"
+
+enum {
+	HISTORY_LENGTH = 128
+};
+
+/* All zero is empty. */
+struct history {
+	struct counter_track counters;
+	bool probed;
+	struct probe_stats probes;
+	uint64_t count; /* of samples ever added */
+	struct sample samples[HISTORY_LENGTH];
+};
+
+/* `probes` is NULL if there are none. Returns the new sample; the first reading gives NULL. */
+const struct sample *history_add(struct history *history, const struct traffic_classes *classes,
+				 const struct counter_reading *reading,
+				 const struct probe_stats *probes);
+/* The newest has age 0. NULL past the oldest. */
+const struct sample *history_at(const struct history *history, size_t age);
+/*
+ * Joins the fewest of the newest samples that cover `seconds`, and returns how many they are: 0
+ * if the history is too short.
+ */
+size_t history_window(const struct history *history, double seconds, struct sample *window);
+
+#endif
