@@ -1,16 +1,32 @@
-/* What probes measured between one local port and one peer. Plain data. */
+/* What probes measured between one local address and one of a peer's. Plain data. */
 #ifndef ROCEGUARD_COMMON_PATH_H
 #define ROCEGUARD_COMMON_PATH_H
 
 #include <stdint.h>
 
+#include "common/address.h"
 #include "common/finding.h"
+#include "common/probe_stats.h"
+
+struct path_class {
+	uint64_t sent;
+	uint64_t answered;
+	uint64_t lost; /* confirmed; the rest of `sent` is under way or was set aside */
+	/* Round trips of the latest small probes, less the responder's time; 0 if none. */
+	int64_t rtt_median_ns;
+	int64_t rtt_p99_ns;
+};
 
 struct path {
 	char port[IF_NAMESIZE];
 	char peer[PEER_NAME_SIZE];
-	uint64_t sent;
-	uint64_t lost;
+	char peer_port[IF_NAMESIZE];
+	struct address source;
+	struct address destination;
+	uint32_t large_bytes; /* the size of a large probe */
+	uint8_t arrival_ttl;  /* as the peer saw it; 0 if it never answered */
+	uint64_t congestion_marks;
+	struct path_class classes[PROBE_CLASS_COUNT];
 };
 
 #endif

@@ -15,7 +15,7 @@ enum {
 };
 
 struct class_stats {
-	/* Since the process started; they never fall. */
+	/* Since the port entered the port list. */
 	uint64_t sent;
 	uint64_t answered;                      /* in time or late */
 	uint64_t lost;                          /* confirmed: the peer was alive and unchanged */

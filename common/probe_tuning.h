@@ -4,8 +4,19 @@
 
 #include "common/tunable.h"
 
+enum {
+	MAX_FANOUT = 16
+};
+
 struct probe_tuning {
-	double rate; /* a second, for each port and class */
+	double rate;            /* the daemon's probes a second, for each port and class */
+	double fanout;          /* peers probed at a time */
+	double rotate_seconds;  /* how long the daemon stays with them */
+	double refresh_seconds; /* how often a file or URL of peers is read again */
+	double check_probes;    /* RoCE-class probes that `check` sends from each port */
+	double loss_count;      /* lost probes in a minute that raise path.loss */
+	double settle_seconds;  /* no probes for this long after a port changes */
+	double answer_rate;     /* the most replies a second from each port */
 };
 
 extern const struct tunable probe_tunables[];

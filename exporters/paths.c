@@ -1,8 +1,31 @@
 #include "exporters/paths.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
+#include "common/clock.h"
+#include "common/text.h"
 #include "exporters/json.h"
+
+enum {
+	/* With more paths than this, the clean ones of each port share a row. */
+	MAX_PLAIN_ROWS = 12,
+	MAX_PEER_WIDTH = 64,
+};
+
+static void put_address(struct json_object *object, const char *key, const struct address *address)
+{
+	char text[ADDRESS_TEXT_SIZE];
+
+	address_format(address, false, text, sizeof(text));
+	json_put_text(object, key, text);
+}
+
+static void put_seconds(struct json_object *object, const char *key, int64_t ns)
+{
+	json_put_real(object, key, ns ? (double)ns / (double)NS_PER_S : NAN, 9);
+}
 
 struct json_object *path_to_json(const struct path *path)
 {
@@ -10,14 +33,134 @@ struct json_object *path_to_json(const struct path *path)
 
 	json_put_text(object, "port", path->port);
 	json_put_text(object, "peer", path->peer);
-	json_put_integer(object, "sent", (int64_t)path->sent);
-	json_put_integer(object, "lost", (int64_t)path->lost);
+	json_put_text(object, "peer_port", path->peer_port);
+	put_address(object, "source", &path->source);
+	put_address(object, "destination", &path->destination);
+	json_put_integer(object, "large_bytes", path->large_bytes);
+	json_put_real(object, "arrival_ttl", path->arrival_ttl ? (double)path->arrival_ttl : NAN,
+		      0);
+	json_put_integer(object, "congestion_marks", (int64_t)path->congestion_marks);
+	for (enum probe_class each = 0; each < PROBE_CLASS_COUNT; each++) {
+		struct json_object *member = json_put_object(object, probe_class_name(each));
+		const struct path_class *counts = &path->classes[each];
+
+		json_put_integer(member, "sent", (int64_t)counts->sent);
+		json_put_integer(member, "answered", (int64_t)counts->answered);
+		json_put_integer(member, "lost", (int64_t)counts->lost);
+		put_seconds(member, "rtt_median_seconds", counts->rtt_median_ns);
+		put_seconds(member, "rtt_p99_seconds", counts->rtt_p99_ns);
+	}
 	return object;
+}
+
+void paths_format_rtt(int64_t rtt_ns, char out[RTT_TEXT_SIZE])
+{
+	if (!rtt_ns)
+		text_format(out, RTT_TEXT_SIZE, "-");
+	else if (rtt_ns < NS_PER_MS)
+		text_format(out, RTT_TEXT_SIZE, "%.1f us", (double)rtt_ns / (double)NS_PER_US);
+	else
+		text_format(out, RTT_TEXT_SIZE, "%.2f ms", (double)rtt_ns / (double)NS_PER_MS);
+}
+
+void paths_format_peer(const struct path *path, char *out, size_t size)
+{
+	char destination[ADDRESS_TEXT_SIZE];
+
+	address_format(&path->destination, false, destination, sizeof(destination));
+	text_format(out, size, "%s (%s)", path->peer, destination);
+}
+
+struct row {
+	const char *port;
+	char peer[MAX_PEER_WIDTH + 1];
+	struct path_class classes[PROBE_CLASS_COUNT];
+	unsigned merged; /* clean paths; 0 for a path with a row of its own */
+};
+
+typedef ARRAY(struct row) row_list;
+
+static bool is_clean(const struct path *path)
+{
+	return path->classes[PROBE_CLASS_ROCE].answered && !path->classes[PROBE_CLASS_ROCE].lost &&
+	       !path->classes[PROBE_CLASS_CONTROL].lost;
+}
+
+/* The row shows the slowest path's round trips. */
+static void merge(struct row *row, const struct path *path)
+{
+	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++) {
+		struct path_class *sum = &row->classes[i];
+
+		sum->sent += path->classes[i].sent;
+		if (path->classes[i].rtt_median_ns > sum->rtt_median_ns)
+			sum->rtt_median_ns = path->classes[i].rtt_median_ns;
+		if (path->classes[i].rtt_p99_ns > sum->rtt_p99_ns)
+			sum->rtt_p99_ns = path->classes[i].rtt_p99_ns;
+	}
+	TEXT_FORMAT(row->peer, "%u paths", ++row->merged);
+}
+
+static void add_path(row_list *rows, const struct path *path, bool mergeable)
+{
+	struct row *row;
+
+	array_each(each, rows) {
+		if (mergeable && each->merged && text_equal(each->port, path->port)) {
+			merge(each, path);
+			return;
+		}
+	}
+	row = array_push(rows);
+	row->port = path->port;
+	row->merged = mergeable;
+	paths_format_peer(path, row->peer, sizeof(row->peer));
+	memcpy(row->classes, path->classes, sizeof(row->classes));
+}
+
+static void print_cells(FILE *out, const int widths[2], const char *const cells[6])
+{
+	fprintf(out, "%-*s  %-*s  %11s  %12s  %9s  %9s\n", widths[0], cells[0], widths[1], cells[1],
+		cells[2], cells[3], cells[4], cells[5]);
+}
+
+static void print_row(FILE *out, const int widths[2], const struct row *row)
+{
+	char lost[PROBE_CLASS_COUNT][48];
+	char median[RTT_TEXT_SIZE];
+	char p99[RTT_TEXT_SIZE];
+
+	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
+		TEXT_FORMAT(lost[i], "%" PRIu64 "/%" PRIu64, row->classes[i].lost,
+			    row->classes[i].sent);
+	paths_format_rtt(row->classes[PROBE_CLASS_ROCE].rtt_median_ns, median);
+	paths_format_rtt(row->classes[PROBE_CLASS_ROCE].rtt_p99_ns, p99);
+	print_cells(out, widths,
+		    (const char *[]){ row->port, row->peer, lost[0], lost[1], median, p99 });
+}
+
+static void widen(int *width, const char *text)
+{
+	if ((int)strlen(text) > *width)
+		*width = (int)strlen(text);
 }
 
 void paths_print(FILE *out, const struct report *report)
 {
+	static const char *const titles[] = { "PORT",         "PEER",    "ROCE LOST",
+					      "CONTROL LOST", "RTT P50", "RTT P99" };
+	int widths[] = { (int)strlen(titles[0]), (int)strlen(titles[1]) };
+	row_list rows = { 0 };
+
 	array_each(path, &report->paths)
-		fprintf(out, "%s to %s: %" PRIu64 " of %" PRIu64 " lost\n", path->port, path->peer,
-			path->lost, path->sent);
+		add_path(&rows, path, report->paths.count > MAX_PLAIN_ROWS && is_clean(path));
+	array_each(row, &rows) {
+		widen(&widths[0], row->port);
+		widen(&widths[1], row->peer);
+	}
+	if (rows.count)
+		print_cells(out, widths, titles);
+	array_each(row, &rows)
+		print_row(out, widths, row);
+	array_free(&rows);
 }

@@ -7,8 +7,16 @@
 
 #include "common/report.h"
 
+enum {
+	RTT_TEXT_SIZE = 16
+};
+
 struct json_object *path_to_json(const struct path *path);
 /* Prints nothing if there are no paths. */
 void paths_print(FILE *out, const struct report *report);
+/* "12.3 us", "1.25 ms", or "-" for 0. */
+void paths_format_rtt(int64_t rtt_ns, char out[RTT_TEXT_SIZE]);
+/* "gpu002 (10.0.0.2)". */
+void paths_format_peer(const struct path *path, char *out, size_t size);
 
 #endif

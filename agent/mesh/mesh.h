@@ -19,6 +19,7 @@ struct mesh_config {
 	bool once;            /* a bounded run for `check`, not the daemon's endless one */
 	bool answer;          /* false when a daemon on this host answers for it */
 	int64_t deadline_ns;  /* with `once`: judge what there is by then */
+	bool live; /* with `once`: go on at a gentle rate until mesh_stop(), for `ping` */
 	/* Called on the loop when a probe from that port is overdue. */
 	void (*on_overdue)(void *context, const char *port);
 	void *context;
@@ -41,6 +42,8 @@ void mesh_report(const struct mesh *mesh, struct report *report);
 /* The body of GET /v1/ports. `query` is the request's query string, or NULL. */
 struct json_object *mesh_ports_json(struct mesh *mesh, const char *query);
 
+/* With `once`: sends only what it needs to name a fault; mesh_finished() follows in seconds. */
+void mesh_stop(struct mesh *mesh);
 /* With `once`: our own probes are judged; and also no peer needs our answers any more. */
 bool mesh_judged(const struct mesh *mesh);
 bool mesh_finished(const struct mesh *mesh);

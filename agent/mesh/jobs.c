@@ -1,0 +1,119 @@
+#include "agent/mesh/jobs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/host/file.h"
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/log.h"
+
+#define PARTING_NS (200 * NS_PER_MS)
+
+enum {
+	STACK_BYTES = 512 * 1024
+};
+
+struct jobs {
+	int pipe[2]; /* carries each finished job back, in one atomic write */
+	struct event *finished;
+	unsigned running;
+};
+
+struct job {
+	job_fn *work;
+	job_fn *done;
+	void *context;
+	int done_fd;
+};
+
+static void *run(void *context)
+{
+	struct job job = *(struct job *)context;
+
+	free(context);
+	job.work(job.context);
+	file_write_all(job.done_fd, &job, sizeof(job));
+	return NULL;
+}
+
+static void on_finished(evutil_socket_t fd, short what, void *context)
+{
+	struct jobs *jobs = context;
+	struct job job;
+
+	(void)what;
+	if (read(fd, &job, sizeof(job)) != sizeof(job))
+		return;
+	jobs->running--;
+	job.done(job.context);
+}
+
+struct jobs *jobs_new(struct event_base *loop, struct error *err)
+{
+	struct jobs *jobs = must_alloc(1, sizeof(*jobs));
+
+	if (pipe2(jobs->pipe, O_CLOEXEC) < 0) {
+		error_system(err, -errno, "cannot make a pipe");
+		free(jobs);
+		return NULL;
+	}
+	jobs->finished =
+		must(event_new(loop, jobs->pipe[0], EV_READ | EV_PERSIST, on_finished, jobs));
+	event_add(jobs->finished, NULL);
+	return jobs;
+}
+
+void jobs_free(struct jobs *jobs)
+{
+	struct pollfd finished = { .fd = jobs->pipe[0], .events = POLLIN };
+	int64_t deadline_ns = clock_now_ns() + PARTING_NS;
+
+	while (jobs->running && poll(&finished, 1, clock_ms_until(deadline_ns)) > 0)
+		on_finished(finished.fd, EV_READ, jobs);
+	event_free(jobs->finished);
+	/* An abandoned job will still write to the pipe. */
+	if (!jobs->running) {
+		close(jobs->pipe[0]);
+		close(jobs->pipe[1]);
+	}
+	free(jobs);
+}
+
+/* Signals stay with the loop's thread. Returns 0 or a positive errno. */
+static int spawn(struct job *job)
+{
+	pthread_attr_t attributes;
+	sigset_t all, before;
+	pthread_t thread;
+	int rc;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	rc = pthread_create(&thread, &attributes, run, job);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+	return rc;
+}
+
+void jobs_start(struct jobs *jobs, job_fn *work, job_fn *done, void *context)
+{
+	struct job *job = must_alloc(1, sizeof(*job));
+	int rc;
+
+	*job = (struct job){ work, done, context, jobs->pipe[1] };
+	jobs->running++;
+	rc = spawn(job);
+	if (rc) {
+		log_warning("cannot start a thread, so probes may be late: %s", strerror(rc));
+		run(job);
+	}
+}

@@ -1,0 +1,20 @@
+/* Runs what may block on a thread of its own, so that one slow call delays no other. */
+#ifndef ROCEGUARD_AGENT_MESH_JOBS_H
+#define ROCEGUARD_AGENT_MESH_JOBS_H
+
+#include <event2/event.h>
+
+#include "common/error.h"
+
+struct jobs;
+
+typedef void job_fn(void *context);
+
+/* NULL with err set if there is no descriptor to spare. */
+struct jobs *jobs_new(struct event_base *loop, struct error *err);
+/* Sees the running jobs through, but abandons those that take longer than a moment. */
+void jobs_free(struct jobs *jobs);
+/* Calls `work` on a new thread, then `done` on the loop. Callers bound their number of jobs. */
+void jobs_start(struct jobs *jobs, job_fn *work, job_fn *done, void *context);
+
+#endif

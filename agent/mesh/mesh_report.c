@@ -1,0 +1,213 @@
+/* What the mesh has found, and what it could not look at. */
+#include <errno.h>
+#include <string.h>
+
+#include "agent/mesh/mesh_private.h"
+#include "common/text.h"
+#include "probes/path_findings.h"
+
+static void report_lane(const struct rail *rail, const struct lane *lane, struct report *report)
+{
+	struct path_context context = {
+		.dscp = rail->port.classes.roce_dscp,
+		.priority = rail->port.classes.roce_priority,
+		.route_error = lane->route.error,
+	};
+
+	for (unsigned flow = 0; rail->endpoint && flow < ROCE_FLOWS; flow++)
+		context.source_ports[flow] = endpoint_source_port(rail->endpoint, flow);
+	*array_push(&report->paths) = track_path(&lane->track);
+	path_findings_add(&lane->track, &context, &report->findings);
+}
+
+static void report_unmeasured(const struct rail *rail, const struct lane *lane,
+			      struct report *report)
+{
+	const struct path *path = &lane->track.path;
+	const char *cause = "time ran out";
+	struct finding *finding;
+
+	if (path_findings_find(&report->findings, FINDING_PATH_LOSS, path->port, path->peer))
+		return;
+	if (lane->route.error)
+		cause = strerror(-lane->route.error);
+	else if (!lane->paired)
+		cause = "a port or the peer went away";
+	else if (lane->track.paused_before_ns || rail->paused_ns)
+		cause = "the priority was paused";
+	else if (lane->track.first_doubt_ns)
+		cause = "one of the hosts kept stalling";
+	finding = finding_unknown(&report->findings, FINDING_PATH_LOSS, path->port,
+				  "to %s: not measured: %s", path->peer, cause);
+	TEXT_COPY(finding->peer, path->peer);
+	TEXT_COPY(finding->fix, "see the other findings on both hosts, and check again");
+	finding_add_number(finding, "roce_sent", (double)path->classes[PROBE_CLASS_ROCE].sent);
+}
+
+/* The probes of a bounded run that a pass can rest on. */
+static struct loss_count count_trusted(const struct rail *rail, struct report *report)
+{
+	struct loss_count count = { 0 };
+	const struct lane *lane;
+
+	TAILQ_FOREACH(lane, &rail->lanes, link) {
+		if (lane_is_measured(lane)) {
+			count.probes += lane->track.settled - lane->track.settled_at_doubt;
+			count.lost += lane->track.random_losses;
+		} else if (lane->complete) {
+			report_unmeasured(rail, lane, report);
+		}
+	}
+	return count;
+}
+
+static void report_loss(const struct mesh *mesh, const struct rail *rail, struct report *report)
+{
+	const struct loss_window *window = &rail->totals.loss;
+	struct loss_count count = loss_window_total(window);
+	const struct lane *lane;
+
+	if (window->raised) {
+		path_findings_add_loss(window, rail->port.name, &report->findings);
+		return;
+	}
+	TAILQ_FOREACH(lane, &rail->lanes, link)
+		if (lane->track.diagnosis.fault != FAULT_NONE)
+			return;
+	if (mesh->config.once)
+		count = count_trusted(rail, report);
+	if (count.probes >= ROCE_CELLS)
+		path_findings_add_pass(count, rail->port.name, &report->findings);
+}
+
+static void report_idle_rail(const struct mesh *mesh, const struct rail *rail,
+			     struct report *report)
+{
+	const char *name = rail->port.name;
+	struct finding *finding;
+
+	if (rail->offer.state == OFFER_UP && !TAILQ_EMPTY(&mesh->peers))
+		report_note_unchecked(report, "paths from %s: no peer has a port up to pair with",
+				      name);
+	if (rail->offer.state != OFFER_DOWN)
+		return;
+	if (!rail->error || rail->error == -ENETDOWN) {
+		report_note_unchecked(report, "paths from %s: it has no link or no address", name);
+		return;
+	}
+	finding = finding_unknown(&report->findings, FINDING_PATH_LOSS, name, "no probes: %s",
+				  rail->problem.text);
+	TEXT_COPY(finding->fix, "make ibv_devinfo work for this user");
+	finding_add_text(finding, "device", "%s", rail->port.rdma);
+}
+
+static void report_rail(const struct mesh *mesh, const struct rail *rail, struct report *report)
+{
+	const struct lane *lane;
+
+	*array_push(&report->probes) = lanes_stats(rail);
+	TAILQ_FOREACH(lane, &rail->lanes, link)
+		report_lane(rail, lane, report);
+	if (TAILQ_EMPTY(&rail->lanes))
+		report_idle_rail(mesh, rail, report);
+	else
+		report_loss(mesh, rail, report);
+}
+
+static bool is_silent(const struct peer *peer)
+{
+	return peer->done ? peer->missed : peer->failures >= SILENT_FAILURES;
+}
+
+static void report_peer(const struct peer *peer, struct report *report)
+{
+	struct finding *finding;
+
+	array_each(own, &peer->findings)
+		*array_push(&report->findings) = *own;
+	if (!is_silent(peer))
+		return;
+	finding = finding_unknown(&report->findings, FINDING_PEER_SILENT, NULL,
+				  "%s does not answer: %s", peer->name,
+				  peer->problem.text[0] ? peer->problem.text : "time ran out");
+	TEXT_COPY(finding->peer, peer->name);
+	TEXT_FORMAT(finding->fix,
+		    "run roceguard daemon, or check --peers, on %s, and open its TCP port %u",
+		    peer->host.name, peer->host.port);
+	finding_add_number(finding, "failed_requests", peer->failures);
+}
+
+static bool has_evidence(const struct mesh *mesh, const struct report *report)
+{
+	const struct rail *rail;
+
+	TAILQ_FOREACH(rail, &mesh->rails, link)
+		for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
+			if (rail->totals.stats.classes[i].answered ||
+			    rail->totals.stats.classes[i].lost)
+				return true;
+	return finding_worst(&report->findings, FINDING_PATH_UNREACHABLE, NULL) ||
+	       finding_worst(&report->findings, FINDING_PEER_MISMATCH, NULL);
+}
+
+static const char *why_nothing(const struct mesh *mesh)
+{
+	const struct peer *peer;
+
+	if (mesh->roster.failures)
+		return mesh->roster.problem.text;
+	if (!bounded_run_can_probe(mesh))
+		return "no port of this host can send probes";
+	TAILQ_FOREACH(peer, &mesh->peers, link)
+		if (!peer->is_self)
+			return "no probe was answered";
+	return mesh->roster.loaded ? "the list names no other host" : "the list did not arrive";
+}
+
+/* A bounded run that has measured nothing must not pass. */
+static void require_a_peer(const struct mesh *mesh, struct report *report)
+{
+	struct finding *finding = NULL;
+
+	array_each(each, &report->findings) {
+		if (each->id == FINDING_PEER_SILENT) {
+			finding = each;
+			finding->essential = true;
+		}
+	}
+	if (finding)
+		return;
+	finding = finding_unknown(&report->findings, FINDING_PEER_SILENT, NULL,
+				  "no peer was probed: %s", why_nothing(mesh));
+	finding->essential = true;
+	TEXT_COPY(finding->fix, "name another host that runs roceguard, from a port that is up");
+	finding_add_number(finding, "listed", (double)mesh->roster.hosts.count);
+}
+
+void mesh_report(const struct mesh *mesh, struct report *report)
+{
+	size_t others = roster_others(&mesh->roster);
+	const struct rail *rail;
+	const struct peer *peer;
+	size_t probed = 0;
+
+	TAILQ_FOREACH(rail, &mesh->rails, link)
+		report_rail(mesh, rail, report);
+	TAILQ_FOREACH(peer, &mesh->peers, link) {
+		report_peer(peer, report);
+		probed++;
+	}
+	if (mesh->judged && !has_evidence(mesh, report))
+		require_a_peer(mesh, report);
+	if (mesh->roster.failures)
+		report_note_unchecked(report, "changes of peers: %s", mesh->roster.problem.text);
+	if (probed < others)
+		report_note_unchecked(report, "paths to %zu of the %zu listed peers%s",
+				      others - probed, others,
+				      mesh->config.once ? "" : ", until their turn comes");
+	if (probed)
+		report_note_unchecked(report,
+				      "loss under load: probes do not fill a switch's buffers");
+	else if (!mesh->config.once)
+		report_note_unchecked(report, "paths to other hosts: no peers are listed");
+}

@@ -1,0 +1,181 @@
+#include "agent/mesh/offer_json.h"
+
+#include <errno.h>
+
+#include "common/text.h"
+#include "exporters/json.h"
+#include "probes/wire.h"
+
+/* About 140 years: safe to turn into nanoseconds and subtract. */
+#define MAX_MS (INT64_C(1) << 42)
+
+enum {
+	MAX_DEPTH = 16,
+	MIN_ROCE_MTU = 256,
+};
+
+static const char *const state_names[] = { "down", "starting", "up" };
+
+static void put_if_known(struct json_object *object, const char *key, int64_t value)
+{
+	if (value != OFFER_UNKNOWN)
+		json_put_integer(object, key, value);
+}
+
+static struct json_object *address_to_json(const struct offered_address *address)
+{
+	struct json_object *object = must(json_object_new_object());
+	char text[ADDRESS_TEXT_SIZE];
+
+	address_format(&address->address, true, text, sizeof(text));
+	json_put_text(object, "address", text);
+	json_put_integer(object, "roce_mtu", address->mtu);
+	return object;
+}
+
+static struct json_object *port_offer_to_json(const struct port_offer *port)
+{
+	struct json_object *object = must(json_object_new_object());
+	struct json_object *member;
+
+	json_put_text(object, "name", port->name);
+	json_put_integer(object, "rail", port->rail);
+	json_put_text(object, "state", state_names[port->state]);
+	member = json_put_array(object, "gids");
+	for (uint32_t i = 0; i < port->address_count; i++)
+		json_object_array_add(member, address_to_json(&port->addresses[i]));
+	member = json_put_object(object, "qp");
+	for (enum probe_class each = 0; each < PROBE_CLASS_COUNT; each++)
+		json_put_integer(member, probe_class_name(each), port->qp[each]);
+	json_put_integer(object, "qkey", port->qkey);
+	json_put_integer(object, "stalls", port->stalls);
+	put_if_known(object, "paused_ms_ago", port->paused_ms_ago);
+	member = json_put_object(object, "settings");
+	put_if_known(member, "dscp", port->dscp);
+	put_if_known(member, "priority", port->priority);
+	put_if_known(member, "pfc_mask", port->pfc);
+	return object;
+}
+
+struct json_object *offer_to_json(const struct host_offer *offer)
+{
+	struct json_object *object = must(json_object_new_object());
+	struct json_object *ports;
+
+	json_put_integer(object, "version", WIRE_VERSION);
+	json_put_integer(object, "oldest_reader", WIRE_OLDEST_READER);
+	json_put_text(object, "host", offer->host);
+	json_put_text(object, "boot_id", offer->boot_id);
+	json_put_text(object, "incarnation", offer->incarnation);
+	json_put_integer(object, "clock_ms", offer->clock_ms);
+	json_put_bool(object, "checking", offer->checking);
+	ports = json_put_array(object, "ports");
+	array_each(port, &offer->ports)
+		json_object_array_add(ports, port_offer_to_json(port));
+	return object;
+}
+
+/* NULL unless it is there and of that type. */
+static struct json_object *member_of(struct json_object *object, const char *key, json_type type)
+{
+	struct json_object *member = json_object_object_get(object, key);
+
+	return json_object_is_type(member, type) ? member : NULL;
+}
+
+/* OFFER_UNKNOWN unless it is a whole number from 0 to `max`. */
+static int64_t number_of(struct json_object *object, const char *key, int64_t max)
+{
+	struct json_object *member = member_of(object, key, json_type_int);
+	int64_t value = member ? json_object_get_int64(member) : OFFER_UNKNOWN;
+
+	return value >= 0 && value <= max ? value : OFFER_UNKNOWN;
+}
+
+static const char *text_of(struct json_object *object, const char *key)
+{
+	struct json_object *member = member_of(object, key, json_type_string);
+
+	return member ? json_object_get_string(member) : "";
+}
+
+static size_t length_of(struct json_object *array)
+{
+	return array ? json_object_array_length(array) : 0;
+}
+
+static bool parse_addresses(struct json_object *gids, struct port_offer *port)
+{
+	for (size_t i = 0; i < length_of(gids) && i < MAX_PORT_GIDS; i++) {
+		struct json_object *gid = json_object_array_get_idx(gids, i);
+		struct offered_address *address = &port->addresses[port->address_count++];
+		int64_t mtu = number_of(gid, "roce_mtu", INT32_MAX);
+
+		if (address_parse(text_of(gid, "address"), &address->address) < 0 ||
+		    (port->state == OFFER_UP && mtu < MIN_ROCE_MTU))
+			return false;
+		address->mtu = (uint32_t)mtu;
+	}
+	return gids != NULL;
+}
+
+static bool parse_port(struct json_object *object, struct port_offer *port)
+{
+	struct json_object *settings = member_of(object, "settings", json_type_object);
+	struct json_object *qps = member_of(object, "qp", json_type_object);
+	int64_t rail = number_of(object, "rail", INT32_MAX);
+	int64_t qkey = number_of(object, "qkey", MAX_QKEY);
+	bool reachable = qkey >= 0;
+
+	TEXT_COPY(port->name, text_of(object, "name"));
+	for (enum offer_state state = 0; state < COUNT_OF(state_names); state++)
+		if (text_equal(text_of(object, "state"), state_names[state]))
+			port->state = state;
+	for (enum probe_class each = 0; each < PROBE_CLASS_COUNT; each++) {
+		int64_t qp = number_of(qps, probe_class_name(each), MAX_QP_NUMBER);
+
+		reachable = reachable && qp >= MIN_QP_NUMBER;
+		port->qp[each] = (uint32_t)qp;
+	}
+	port->rail = (uint32_t)rail;
+	port->qkey = (uint32_t)qkey;
+	port->stalls = number_of(object, "stalls", INT64_MAX);
+	port->paused_ms_ago = number_of(object, "paused_ms_ago", MAX_MS);
+	port->dscp = (int)number_of(settings, "dscp", DSCP_COUNT - 1);
+	port->priority = (int)number_of(settings, "priority", PRIORITY_COUNT - 1);
+	port->pfc = (int)number_of(settings, "pfc_mask", UINT8_MAX);
+	return rail >= 0 && port->stalls >= 0 && (reachable || port->state != OFFER_UP) &&
+	       parse_addresses(member_of(object, "gids", json_type_array), port);
+}
+
+static int parse_host(struct json_object *object, struct host_offer *offer, struct error *err)
+{
+	struct json_object *ports = member_of(object, "ports", json_type_array);
+
+	if (number_of(object, "oldest_reader", INT64_MAX) > WIRE_VERSION)
+		return error_set(err, -EINVAL, "its probes need a newer roceguard on this host");
+	TEXT_COPY(offer->host, text_of(object, "host"));
+	TEXT_COPY(offer->boot_id, text_of(object, "boot_id"));
+	TEXT_COPY(offer->incarnation, text_of(object, "incarnation"));
+	offer->clock_ms = number_of(object, "clock_ms", MAX_MS);
+	offer->checking = json_object_get_boolean(member_of(object, "checking", json_type_boolean));
+	if (!ports || !offer->incarnation[0] || offer->clock_ms < 0)
+		return error_set(err, -EINVAL, "the reply is not roceguard's");
+	for (size_t i = 0; i < length_of(ports) && i < MAX_OFFERED_PORTS; i++)
+		if (!parse_port(json_object_array_get_idx(ports, i), array_push(&offer->ports)))
+			return error_set(err, -EINVAL, "port %zu of its reply is malformed", i + 1);
+	return 0;
+}
+
+int offer_parse(const char *text, struct host_offer *offer, struct error *err)
+{
+	struct json_tokener *tokener = must(json_tokener_new_ex(MAX_DEPTH));
+	struct json_object *object = json_tokener_parse_ex(tokener, text, -1);
+	int rc = parse_host(object, offer, err);
+
+	json_object_put(object);
+	json_tokener_free(tokener);
+	if (rc < 0)
+		array_free(&offer->ports);
+	return rc;
+}

@@ -1,0 +1,256 @@
+/* Asks a peer for its offer, which pairs the ports and vouches for the probes that are missing. */
+#include <string.h>
+
+#include "agent/mesh/mesh_private.h"
+#include "agent/mesh/offer_json.h"
+#include "common/text.h"
+#include "probes/path_findings.h"
+#include "probes/timing.h"
+
+#define FETCH_TIMEOUT_NS (3 * NS_PER_S)
+#define URGENT_POLL_NS (250 * NS_PER_MS)
+#define BUSY_POLL_NS NS_PER_S
+#define SILENT_POLL_NS (3 * NS_PER_S)
+#define IDLE_POLL_NS (10 * NS_PER_S)
+
+struct peer *peer_new(struct mesh *mesh, const struct host *host)
+{
+	struct peer *peer = must_alloc(1, sizeof(*peer));
+
+	peer->mesh = mesh;
+	peer->host = (struct host){ must(strdup(host->name)), host->port };
+	host_format(host, peer->name);
+	return peer;
+}
+
+void peer_free(struct peer *peer)
+{
+	struct rail *rail;
+
+	TAILQ_FOREACH(rail, &peer->mesh->rails, link)
+		lanes_drop(rail, peer, true);
+	http_fetch_cancel(peer->fetch);
+	array_free(&peer->offer.ports);
+	array_free(&peer->findings);
+	free(peer->host.name);
+	free(peer);
+}
+
+static void note_port_down(struct peer *peer, const struct rail *rail,
+			   const struct port_offer *theirs)
+{
+	struct finding *finding;
+
+	peer->starting = peer->starting || theirs->state == OFFER_STARTING;
+	if (theirs->state != OFFER_DOWN ||
+	    path_findings_find(&peer->findings, FINDING_PEER_SILENT, rail->port.name, peer->name))
+		return;
+	finding = finding_unknown(&peer->findings, FINDING_PEER_SILENT, rail->port.name,
+				  "%s on %s is down or cannot answer probes", theirs->name,
+				  peer->name);
+	TEXT_COPY(finding->peer, peer->name);
+	TEXT_FORMAT(finding->fix, "run roceguard check on %s", peer->name);
+	finding_add_text(finding, "peer_port", "%s", theirs->name);
+}
+
+static void use_pair(struct peer *peer, struct rail *rail, const struct pair *pair, int64_t now_ns)
+{
+	struct lane *lane = lanes_bind(rail, peer, peer->name, pair, now_ns);
+
+	if (pair->port->paused_ms_ago != OFFER_UNKNOWN)
+		track_note_pause(&lane->track,
+				 peer->offer_ns - pair->port->paused_ms_ago * NS_PER_MS);
+	track_vouch(&lane->track, peer->offer_asked_ns);
+	if (!path_findings_find(&peer->findings, FINDING_PEER_MISMATCH, rail->port.name,
+				peer->name))
+		pairing_compare(&rail->offer, &rail->port.classes, pair, peer->name,
+				&peer->findings);
+}
+
+/* Returns whether the rail has a partner, up or not. */
+static bool pair_rail(struct peer *peer, struct rail *rail, int64_t now_ns)
+{
+	struct pair pairs[MAX_PORT_GIDS];
+	size_t count = pairing_find(&peer->mesh->offer, &rail->offer, &peer->offer, pairs);
+	bool found = count > 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (pairs[i].port->state == OFFER_UP)
+			use_pair(peer, rail, &pairs[i], now_ns);
+		else
+			note_port_down(peer, rail, pairs[i].port);
+	}
+	/* A port that is down may have no address to pair by. */
+	array_each(theirs, &peer->offer.ports) {
+		if (!found && theirs->rail == rail->offer.rail && theirs->state != OFFER_UP) {
+			note_port_down(peer, rail, theirs);
+			found = true;
+		}
+	}
+	return found;
+}
+
+static void note_nothing_in_common(struct peer *peer)
+{
+	struct finding *finding;
+
+	if (peer->offer.ports.count)
+		finding = finding_raise(&peer->findings, FINDING_PEER_MISMATCH, NULL,
+					"%s has no port on a subnet or rail of ours", peer->name);
+	else
+		finding = finding_unknown(&peer->findings, FINDING_PEER_SILENT, NULL,
+					  "%s offers no RoCE port", peer->name);
+	TEXT_COPY(finding->peer, peer->name);
+	TEXT_FORMAT(finding->fix, "compare roceguard show here and on %s", peer->name);
+	finding_add_number(finding, "peer_ports", (double)peer->offer.ports.count);
+}
+
+static void pair_rails(struct peer *peer, int64_t now_ns)
+{
+	bool all_up = !TAILQ_EMPTY(&peer->mesh->rails);
+	bool found = false;
+	struct rail *rail;
+
+	TAILQ_FOREACH(rail, &peer->mesh->rails, link) {
+		peer->starting = peer->starting || rail->offer.state == OFFER_STARTING;
+		if (rail->offer.state == OFFER_UP)
+			found = pair_rail(peer, rail, now_ns) || found;
+		else
+			all_up = false;
+	}
+	if (all_up && !found)
+		note_nothing_in_common(peer);
+}
+
+void peer_pair(struct peer *peer, int64_t now_ns)
+{
+	struct rail *rail;
+	struct lane *lane;
+
+	if (peer->done)
+		return;
+	peer->findings.count = 0;
+	peer->starting = false;
+	peer_each_lane(lane, rail, peer)
+		lane->paired = false;
+	if (peer->offer_ns && !peer->is_self && peer->failures < SILENT_FAILURES)
+		pair_rails(peer, now_ns);
+	peer_each_lane(lane, rail, peer) {
+		if (!lane->paired)
+			track_void(&lane->track, now_ns);
+	}
+	/* A bounded run reports all that it has measured. */
+	TAILQ_FOREACH(rail, &peer->mesh->rails, link)
+		if (!peer->mesh->config.once)
+			lanes_drop(rail, peer, false);
+}
+
+/* It ran, as one process, all the time between its last answer and this one. */
+static bool is_continuous(const struct peer *peer, const struct host_offer *offer)
+{
+	int64_t its_ns = (offer->clock_ms - peer->offer.clock_ms) * NS_PER_MS;
+	int64_t ours_ns = peer->asked_ns - peer->offer_ns;
+
+	return !peer->failures && text_equal(offer->incarnation, peer->offer.incarnation) &&
+	       its_ns > ours_ns - PROBE_HELD_NS;
+}
+
+static void take_offer(struct peer *peer, const struct host_offer *offer, int64_t now_ns)
+{
+	struct mesh *mesh = peer->mesh;
+
+	array_free(&peer->offer.ports);
+	peer->offer = *offer;
+	peer->offer_asked_ns = peer->asked_ns;
+	peer->offer_ns = now_ns;
+	peer->failures = 0;
+	peer->failing_since_ns = 0;
+	peer->is_self = text_equal(offer->boot_id, mesh->offer.boot_id) &&
+			text_equal(offer->host, mesh->offer.host);
+	if (peer->is_self)
+		roster_learn_alias(&mesh->roster, peer->name);
+}
+
+static void on_fetched(void *context, const struct http_result *result)
+{
+	struct peer *peer = context;
+	int64_t now_ns = clock_now_ns();
+	struct host_offer offer = { 0 };
+	struct rail *rail;
+	struct lane *lane;
+	int rc = result->problem ? error_set(&peer->problem, -1, "%s", result->problem)
+				 : offer_parse(result->body, &offer, &peer->problem);
+
+	peer->fetch = NULL;
+	if (rc < 0 || !is_continuous(peer, &offer)) {
+		peer_each_lane(lane, rail, peer)
+			track_void(&lane->track, now_ns);
+	}
+	if (rc < 0) {
+		peer->failures++;
+		peer->failing_since_ns = earliest_of(peer->failing_since_ns, peer->asked_ns);
+	} else {
+		take_offer(peer, &offer, now_ns);
+	}
+	mesh_describe(peer->mesh, now_ns);
+	peer_pair(peer, now_ns);
+}
+
+static bool needs_vouching(const struct peer *peer, int64_t now_ns)
+{
+	const struct rail *rail;
+	const struct lane *lane;
+
+	peer_each_lane(lane, rail, peer) {
+		if (track_needs_vouching(&lane->track, now_ns))
+			return true;
+	}
+	return false;
+}
+
+static int64_t poll_period_ns(const struct peer *peer, int64_t now_ns)
+{
+	bool awaited = peer->failures || peer->starting;
+
+	if (peer->mesh->config.once) {
+		if (peer->done)
+			return peer->told ? BUSY_POLL_NS : 0;
+		return awaited || needs_vouching(peer, now_ns) ? URGENT_POLL_NS : BUSY_POLL_NS;
+	}
+	if (peer->failures >= SILENT_FAILURES)
+		return SILENT_POLL_NS;
+	if (awaited || needs_vouching(peer, now_ns))
+		return BUSY_POLL_NS;
+	return peer->findings.count ? SILENT_POLL_NS : IDLE_POLL_NS;
+}
+
+void peer_poll(struct peer *peer, int64_t now_ns)
+{
+	const struct mesh *mesh = peer->mesh;
+	char authority[PEER_NAME_SIZE];
+	char url[PEER_NAME_SIZE + 128];
+
+	if (peer->fetch || peer->is_self ||
+	    (peer->asked_ns && now_ns - peer->asked_ns < poll_period_ns(peer, now_ns)))
+		return;
+	host_format_authority(&peer->host, authority);
+	TEXT_FORMAT(url, "http://%s/v1/ports", authority);
+	if (mesh->config.once)
+		TEXT_APPEND(url, "?%s=%s", peer->done ? "done" : "check", mesh->offer.incarnation);
+	peer->told = peer->done;
+	peer->asked_ns = now_ns;
+	peer->fetch =
+		http_fetch(mesh->client, url, MAX_OFFER_BYTES, FETCH_TIMEOUT_NS, on_fetched, peer);
+}
+
+bool peer_is_suspect(const struct peer *peer)
+{
+	const struct rail *rail;
+	const struct lane *lane;
+
+	peer_each_lane(lane, rail, peer) {
+		if (track_is_suspect(&lane->track))
+			return true;
+	}
+	return finding_worst(&peer->findings, FINDING_PEER_MISMATCH, NULL) != NULL;
+}

@@ -1,0 +1,216 @@
+#include "agent/mesh/route_cache.h"
+
+#include "common/clock.h"
+
+#define RETRY_NS NS_PER_S
+#define UNUSED_NS (15 * NS_PER_S)
+/* An adapter copies the next hop's MAC address into the handle, and that can change. */
+#define RENEW_NS (60 * NS_PER_S)
+
+enum {
+	MAX_ROUTES = 256,
+	MAX_JOBS = 64,
+};
+
+typedef ARRAY(struct route *) route_list;
+
+struct entry {
+	struct route_cache *cache;
+	struct address local;
+	struct address remote;
+	struct route_state state;
+	int64_t used_ns;
+	int64_t attempted_ns;
+	bool resolving; /* a thread owns `outcome` */
+	struct route_state outcome;
+};
+
+struct route_cache {
+	struct jobs *jobs;
+	struct endpoint *endpoint;
+	job_fn *on_attempt;
+	void *context;
+	ARRAY(struct entry *) entries;
+	route_list unwanted; /* each waits for its sends to complete */
+	unsigned running;
+	bool closing;
+};
+
+struct disposal {
+	struct route_cache *cache;
+	route_list routes;
+};
+
+static void tidy(struct route_cache *cache);
+
+static void close_routes(void *context)
+{
+	struct disposal *disposal = context;
+
+	array_each(route, &disposal->routes)
+		route_close(*route);
+}
+
+static void on_routes_closed(void *context)
+{
+	struct disposal *disposal = context;
+	struct route_cache *cache = disposal->cache;
+
+	array_free(&disposal->routes);
+	free(disposal);
+	cache->running--;
+	tidy(cache);
+}
+
+static void dispose_idle(struct route_cache *cache)
+{
+	struct disposal *disposal;
+	route_list idle = { 0 };
+	size_t kept = 0;
+
+	array_each(route, &cache->unwanted) {
+		if (route_is_idle(*route))
+			*array_push(&idle) = *route;
+		else
+			cache->unwanted.items[kept++] = *route;
+	}
+	cache->unwanted.count = kept;
+	if (!idle.count)
+		return;
+	disposal = must_alloc(1, sizeof(*disposal));
+	*disposal = (struct disposal){ cache, idle };
+	cache->running++;
+	jobs_start(cache->jobs, close_routes, on_routes_closed, disposal);
+}
+
+static void close_endpoint(void *context)
+{
+	struct route_cache *cache = context;
+
+	endpoint_close(cache->endpoint, cache->unwanted.items, cache->unwanted.count);
+	array_free(&cache->unwanted);
+	array_free(&cache->entries);
+}
+
+static void give_up_route(struct entry *entry)
+{
+	if (entry->state.route)
+		*array_push(&entry->cache->unwanted) = entry->state.route;
+	entry->state.route = NULL;
+}
+
+static void drop_entries(struct route_cache *cache, int64_t used_before_ns)
+{
+	size_t kept = 0;
+
+	array_each(slot, &cache->entries) {
+		struct entry *entry = *slot;
+		bool unused = entry->used_ns < used_before_ns;
+
+		if (unused)
+			give_up_route(entry);
+		if (unused && !entry->resolving)
+			free(entry);
+		else
+			cache->entries.items[kept++] = entry;
+	}
+	cache->entries.count = kept;
+}
+
+static void tidy(struct route_cache *cache)
+{
+	if (cache->closing)
+		drop_entries(cache, INT64_MAX);
+	dispose_idle(cache);
+	if (cache->closing && !cache->running)
+		jobs_start(cache->jobs, close_endpoint, free, cache);
+}
+
+static void resolve(void *context)
+{
+	struct entry *entry = context;
+
+	entry->outcome.error = route_open(entry->cache->endpoint, &entry->local, &entry->remote,
+					  &entry->outcome.route);
+}
+
+static void on_resolved(void *context)
+{
+	struct entry *entry = context;
+	struct route_cache *cache = entry->cache;
+
+	entry->resolving = false;
+	cache->running--;
+	if (entry->outcome.error) {
+		/* A route that could not be renewed stays in use. */
+		entry->state.error = entry->outcome.error;
+		entry->state.failures++;
+	} else {
+		give_up_route(entry);
+		entry->state = entry->outcome;
+	}
+	if (!cache->closing)
+		cache->on_attempt(cache->context);
+	tidy(cache);
+}
+
+static struct entry *find_entry(struct route_cache *cache, const struct address *local,
+				const struct address *remote)
+{
+	struct entry *entry;
+
+	array_each(each, &cache->entries)
+		if (address_equal(&(*each)->remote, remote) &&
+		    address_equal(&(*each)->local, local))
+			return *each;
+	if (cache->entries.count + cache->unwanted.count >= MAX_ROUTES)
+		return NULL;
+	entry = must_alloc(1, sizeof(*entry));
+	*entry = (struct entry){ .cache = cache, .local = *local, .remote = *remote };
+	*array_push(&cache->entries) = entry;
+	return entry;
+}
+
+struct route_state route_cache_get(struct route_cache *cache, const struct address *local,
+				   const struct address *remote, int64_t now_ns)
+{
+	struct entry *entry = find_entry(cache, local, remote);
+	int64_t due_ns;
+
+	if (!entry)
+		return (struct route_state){ 0 };
+	entry->used_ns = now_ns;
+	due_ns = entry->attempted_ns + (entry->state.route ? RENEW_NS : RETRY_NS);
+	if (!entry->resolving && now_ns >= due_ns && cache->running < MAX_JOBS) {
+		entry->resolving = true;
+		entry->attempted_ns = now_ns;
+		entry->outcome = (struct route_state){ 0 };
+		cache->running++;
+		jobs_start(cache->jobs, resolve, on_resolved, entry);
+	}
+	return entry->state;
+}
+
+void route_cache_sweep(struct route_cache *cache, int64_t now_ns)
+{
+	drop_entries(cache, now_ns - UNUSED_NS);
+	tidy(cache);
+}
+
+struct route_cache *route_cache_new(struct jobs *jobs, struct endpoint *endpoint,
+				    job_fn *on_attempt, void *context)
+{
+	struct route_cache *cache = must_alloc(1, sizeof(*cache));
+
+	*cache = (struct route_cache){
+		.jobs = jobs, .endpoint = endpoint, .on_attempt = on_attempt, .context = context
+	};
+	return cache;
+}
+
+void route_cache_close(struct route_cache *cache)
+{
+	endpoint_reap(cache->endpoint);
+	cache->closing = true;
+	tidy(cache);
+}

@@ -1,0 +1,29 @@
+/* Concurrent HTTP GETs on an event loop. No proxy is used and no redirect is followed. */
+#ifndef ROCEGUARD_EXPORTERS_HTTP_CLIENT_H
+#define ROCEGUARD_EXPORTERS_HTTP_CLIENT_H
+
+#include <event2/event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct http_client;
+struct http_fetch;
+
+struct http_result {
+	const char *problem; /* NULL if the whole body came, with status 200 */
+	const char *body;    /* terminated */
+	size_t length;
+};
+
+/* Called once, from the loop. The fetch and its result are gone when it returns. */
+typedef void http_fetched_fn(void *context, const struct http_result *result);
+
+struct http_client *http_client_new(struct event_base *loop);
+/* Every fetch must be done or cancelled. */
+void http_client_free(struct http_client *client);
+struct http_fetch *http_fetch(struct http_client *client, const char *url, size_t max_bytes,
+			      int64_t timeout_ns, http_fetched_fn *done, void *context);
+/* Accepts NULL. */
+void http_fetch_cancel(struct http_fetch *fetch);
+
+#endif

@@ -1,0 +1,38 @@
+/* Lists of hosts, as people, Slurm and Prometheus write them. Pure. */
+#ifndef ROCEGUARD_PROBES_HOST_LIST_H
+#define ROCEGUARD_PROBES_HOST_LIST_H
+
+#include <stdint.h>
+
+#include "common/array.h"
+#include "common/error.h"
+#include "common/finding.h"
+
+enum {
+	DEFAULT_PEER_PORT = 14791,
+	MAX_HOSTS = 65536,
+	MAX_HOST_NAME = 253,
+	MAX_HOST_LIST_BYTES = 4 * 1024 * 1024,
+};
+
+struct host {
+	char *name; /* in lower case; an IPv6 address has no brackets */
+	uint16_t port;
+};
+
+/* Sorted, with gpu9 before gpu10, and free of repeats: the same for any way of writing it. */
+typedef ARRAY(struct host) host_list;
+
+/*
+ * Reads hosts split by commas, spaces or lines, or the JSON of Prometheus service discovery, into
+ * an empty list. `text` is terminated. Returns 0, or -EINVAL with err set and the list empty.
+ */
+int host_list_parse(const char *text, size_t length, host_list *hosts, struct error *err);
+void host_list_free(host_list *hosts);
+bool host_list_has(const host_list *hosts, const struct host *host);
+/* As it is shown to people: without the port, if that is the default. */
+void host_format(const struct host *host, char out[PEER_NAME_SIZE]);
+/* As a URL has it. */
+void host_format_authority(const struct host *host, char out[PEER_NAME_SIZE]);
+
+#endif

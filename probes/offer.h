@@ -1,0 +1,52 @@
+/* What a host tells its peers at /v1/ports, so that they can probe it and trust the result. */
+#ifndef ROCEGUARD_PROBES_OFFER_H
+#define ROCEGUARD_PROBES_OFFER_H
+
+#include "common/port.h"
+#include "common/probe_stats.h"
+
+enum {
+	MAX_OFFERED_PORTS = 64,
+	OFFER_ID_SIZE = 40,
+	OFFER_UNKNOWN = -1,
+};
+
+enum offer_state {
+	OFFER_DOWN,     /* no link, no address or no verbs */
+	OFFER_STARTING, /* being opened, or just changed: ask again soon */
+	OFFER_UP,
+};
+
+struct offered_address {
+	struct address address;
+	uint32_t mtu;     /* the RoCE MTU on its netdev */
+	uint32_t ifindex; /* tells VLANs apart */
+};
+
+struct port_offer {
+	char name[IF_NAMESIZE];
+	uint32_t rail;
+	enum offer_state state;
+	uint32_t address_count;
+	struct offered_address addresses[MAX_PORT_GIDS];
+
+	uint32_t qp[PROBE_CLASS_COUNT];
+	uint32_t qkey;
+	int64_t stalls;        /* rises whenever the responder may have missed a request */
+	int64_t paused_ms_ago; /* or OFFER_UNKNOWN: never */
+
+	int dscp;     /* of the RoCE class */
+	int priority; /* that the port gives that DSCP; or OFFER_UNKNOWN */
+	int pfc;      /* bit n: PFC is on for priority n; or OFFER_UNKNOWN */
+};
+
+struct host_offer {
+	char host[72];
+	char boot_id[OFFER_ID_SIZE];
+	char incarnation[OFFER_ID_SIZE]; /* new with each process */
+	int64_t clock_ms;                /* monotonic: it stands still while a VM is suspended */
+	bool checking;                   /* a `check` that has yet to finish its own probes */
+	ARRAY(struct port_offer) ports;
+};
+
+#endif

@@ -1,0 +1,29 @@
+/* Which of a peer's ports belongs with one of ours, and whether their settings agree. Pure. */
+#ifndef ROCEGUARD_PROBES_PAIRING_H
+#define ROCEGUARD_PROBES_PAIRING_H
+
+#include "common/finding.h"
+#include "probes/offer.h"
+
+struct pair {
+	const struct offered_address *local;
+	const struct port_offer *port;
+	const struct offered_address *remote;
+};
+
+/*
+ * `ours` is one of `host`'s ports. It gets a pair for each of its netdevs and address families
+ * that shares a subnet with the peer; or, if none does, for each family on the peer's port of the
+ * same rail. Returns how many.
+ */
+size_t pairing_find(const struct host_offer *host, const struct port_offer *ours,
+		    const struct host_offer *peer, struct pair pairs[MAX_PORT_GIDS]);
+
+/*
+ * Raises peer.mismatch if the peer's port differs both from ours and from what the policy wants
+ * of ours: a fault of our own is not the peer's. Returns the finding, or NULL.
+ */
+struct finding *pairing_compare(const struct port_offer *ours, const struct traffic_classes *wanted,
+				const struct pair *pair, const char *peer, finding_list *findings);
+
+#endif
