@@ -40,8 +40,7 @@ static enum sign lasting_pause(const struct view *view, enum direction pause, st
 		return SIGN_UNDECIDED;
 	percent = 100 * pause_share(view->port, window, pause);
 	/* A storm has findings of its own, and its tail is not pressure. */
-	if (window->from_ns < view_last_stuck_ns(view) ||
-	    !(percent >= limits->pressure_pause_percent / 2))
+	if (view_overlaps_storm(view, window) || !(percent >= limits->pressure_pause_percent / 2))
 		return SIGN_QUIET;
 	if (percent < limits->pressure_pause_percent ||
 	    paused_samples_seconds(view, samples, pause) < LASTING_SHARE * sample_seconds(window))
@@ -139,7 +138,7 @@ static enum sign delayed_probes(const struct view *view)
 		return SIGN_BLIND;
 	limit = fmax(view->limits->hol_delay_seconds, DELAY_RATIO * usual_round_trip(control));
 	share = share_slower_than(roce, limit);
-	if (share < DELAYED_SHARE / 2 || window.from_ns < view_last_stuck_ns(view) ||
+	if (share < DELAYED_SHARE / 2 || view_overlaps_storm(view, &window) ||
 	    !view_moved_under(view, &window, DIRECTION_RX, idle_percent) ||
 	    !view_moved_under(view, &window, DIRECTION_TX, idle_percent))
 		return SIGN_QUIET;

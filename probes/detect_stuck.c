@@ -60,6 +60,15 @@ static double lead_in_seconds(const struct view *view, const struct sample *samp
 	return fmin(paused, (double)silence_ns / NS_PER_S);
 }
 
+/* A bound proves no length: without durations, frames must come before a window and at its end. */
+static bool spans(const struct view *view, const struct sample *earlier, enum direction pause)
+{
+	const struct flow *newest = &view->newest->flows[pause];
+
+	return !isnan(newest->pause_seconds) ||
+	       (newest->pause_frames > 0 && (!earlier || earlier->flows[pause].pause_frames > 0));
+}
+
 /* The newest samples, if they show a storm. Returns how many they are, or 0. */
 static size_t storm_window(const struct view *view, enum direction pause, struct sample *window)
 {
@@ -70,7 +79,7 @@ static size_t storm_window(const struct view *view, enum direction pause, struct
 	for (size_t count = 1;; count++) {
 		earlier = history_at(view->history, count);
 		if (sample_seconds(window) >= span)
-			return held(view, window, pause) ? count : 0;
+			return held(view, window, pause) && spans(view, earlier, pause) ? count : 0;
 		if (!earlier)
 			return 0;
 		if (held(view, window, pause) &&

@@ -1,8 +1,10 @@
 #include "probes/detector.h"
 
 #include <math.h>
-#include <sys/param.h>
 
+#include "common/clock.h"
+
+#define BACKLOG_NS NS_PER_S
 #define LONGEST_PAUSE_BITS (65535.0 * 512)
 
 static double line_bits_per_second(const struct port *port)
@@ -42,13 +44,15 @@ bool view_moved_under(const struct view *view, const struct sample *window, enum
 	return traffic_percent(view->port, window, pause) < percent;
 }
 
-int64_t view_last_stuck_ns(const struct view *view)
+bool view_overlaps_storm(const struct view *view, const struct sample *window)
 {
-	const struct latch *latches = view->all->latches;
+	for (enum detector each = DETECTOR_STORM_SOURCE; each <= DETECTOR_STALL; each++) {
+		int64_t fired_ns = view->all->latches[each].fired_ns;
 
-	return MAX(MAX(latches[DETECTOR_STORM_SOURCE].fired_ns,
-		       latches[DETECTOR_STORM_VICTIM].fired_ns),
-		   latches[DETECTOR_STALL].fired_ns);
+		if (fired_ns && window->from_ns < fired_ns + BACKLOG_NS)
+			return true;
+	}
+	return false;
 }
 
 void view_add_pause(const struct view *view, const struct sample *window, enum direction pause,

@@ -34,8 +34,8 @@ double view_span(const struct view *view, double seconds);
 /* Whether the port moved less than that percentage of its line rate; false if unknown. */
 bool view_moved_under(const struct view *view, const struct sample *window, enum direction pause,
 		      double percent);
-/* When a storm or a stall last showed; 0 if never. */
-int64_t view_last_stuck_ns(const struct view *view);
+/* Whether the window holds a storm or a stall, or the backlog that one leaves. */
+bool view_overlaps_storm(const struct view *view, const struct sample *window);
 /* Adds the window's length, pause and traffic to the evidence. */
 void view_add_pause(const struct view *view, const struct sample *window, enum direction pause,
 		    struct finding *finding);

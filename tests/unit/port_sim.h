@@ -1,0 +1,70 @@
+/* A 400G port on simulated time: its adapter's counters and its probes feed a real port_watch. */
+#ifndef ROCEGUARD_TESTS_UNIT_PORT_SIM_H
+#define ROCEGUARD_TESTS_UNIT_PORT_SIM_H
+
+#include "probes/port_watch.h"
+
+enum sim_adapter {
+	SIM_NVIDIA,
+	SIM_BROADCOM, /* renews its counters once a second */
+	SIM_INTEL,    /* has no pause durations, and no traffic by priority */
+	SIM_AMD,      /* has no traffic by priority */
+	SIM_ADAPTER_COUNT
+};
+
+/* The conditions on the wire. All zero is an idle, healthy port. */
+struct weather {
+	double pause[DIRECTION_COUNT];   /* share of the time */
+	double traffic[DIRECTION_COUNT]; /* RoCE, as a share of the line rate */
+	double lossy_traffic;
+	bool blocked;      /* RoCE sends do not complete, pause or no pause */
+	bool control_dead; /* control probes are lost */
+	double roce_loss;
+	double roce_delay;
+	double cpu_delay; /* up to this much, in both classes */
+	bool remapped;    /* RoCE arrives on priority 0 */
+	/* A second. */
+	double discards;
+	double lossy_discards;
+	double naks;
+	double crc_errors;
+	double carrier_drops;
+};
+
+struct sim {
+	enum sim_adapter adapter;
+	bool probing;
+	uint64_t random;
+	int64_t now_ns;
+	int64_t read_cost_ns;
+	struct port port;
+	struct thresholds limits;
+	struct read_budget budget;
+	struct port_watch watch;
+	/* Of the last sim_run(): when each finding was first seen raised; 0 if it never was. */
+	int64_t raised_ns[FINDING_ID_COUNT];
+	struct report report; /* the latest */
+
+	double hardware[SLOT_COUNT];
+	double driver_copy[SLOT_COUNT];
+	int64_t next_refresh_ns;
+	int64_t next_probe_ns;
+	int64_t next_read_ns;
+	int64_t next_observation_ns;
+	uint64_t held_probes;
+	struct probe_stats probes;
+};
+
+/* Has run for a random few quiet seconds, from huge totals. The caller frees it. */
+struct sim *sim_new(enum sim_adapter adapter, bool probing, uint64_t seed);
+void sim_free(struct sim *sim);
+double sim_uniform(struct sim *sim, double low, double high);
+void sim_run(struct sim *sim, struct weather weather, double seconds);
+/* As sim_run(), but keeps `raised_ns`. */
+void sim_continue(struct sim *sim, struct weather weather, double seconds);
+/* Zeroes the adapter's counters. */
+void sim_reset_counters(struct sim *sim);
+/* NULL unless it is raised now. */
+const struct finding *sim_raised(const struct sim *sim, enum finding_id id);
+
+#endif
