@@ -5,6 +5,7 @@ import sys
 
 from .build import build
 from .lab import Lab
+from .rail import FAMILIES
 from .shell import interact
 from .tools import LabError
 
@@ -16,7 +17,8 @@ def _parse_arguments() -> argparse.Namespace:
     shell = commands.add_parser("shell", help="boot the lab and open a shell on host0")
     shell.add_argument("--hosts", type=int, default=2)
     shell.add_argument("--rails", type=int, default=2)
-    shell.add_argument("--family", default="mlx5", help="the adapter that every rail plays")
+    shell.add_argument("--family", choices=FAMILIES, default="mlx5",
+                       help="the adapter that every rail plays")
     shell.add_argument("--peers-run", metavar="COMMAND", default="",
                        help="start this on the other hosts, such as 'roceguard daemon'")
     return parser.parse_args()

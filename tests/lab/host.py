@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import time
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -84,6 +85,12 @@ class Host:
     def thaw(self) -> None:
         self._machine.signal(signal.SIGCONT)
 
+    def lock_down(self) -> None:
+        """Imitate kernel lockdown until a reset, since the real one cannot be lifted."""
+        self.run("set -e; echo 'none [integrity] confidentiality' >/lab/lockdown;"
+                 "mount --bind /lab/lockdown /sys/kernel/security/lockdown;"
+                 "for port in /sys/kernel/debug/labnic/*; do echo lock_down >$port/control; done")
+
     def console(self) -> str:
         return self._machine.console()
 
@@ -98,7 +105,7 @@ class Host:
         for rail in self.rails:
             rail.heal()
         self._machine.channel.kill_all()
-        self.run("exec lab-reset")
+        self.run(f"exec lab-reset {int(time.time())}")
 
     def _start(self, label: str, command: str, user: str,
                on_output: Callable[[bytes], None] | None = None) -> Process:

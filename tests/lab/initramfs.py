@@ -43,7 +43,7 @@ def _fill_modules(directory: Path, parts: Parts) -> None:
 
 def _fill_programs(root: Path, parts: Parts) -> None:
     scripts = [path for path in (paths.SOURCES / "guest").iterdir() if not path.suffix]
-    homes = {"init": root, "agent": root / "lab"}
+    homes = {"init": root, "agent": root / "lab", "nicctl": root / "lab"}
     for program in [*scripts, *parts.guest_programs.iterdir()]:
         shutil.copy(program, homes.get(program.name, root / "lab" / "bin"))
     shutil.copy("/bin/busybox", root / "lab")
@@ -60,7 +60,7 @@ def make_initramfs(scratch: Path, parts: Parts, hosts: int, shares: Iterable[str
     _fill_programs(root, parts)
     (root / "lab" / "settings").write_text(
         f"LAB_SHARES='{' '.join(shares)}'\nLAB_PRODUCT='{paths.product().name}'\n")
-    run_tool("chmod", "-R", "a+rX", root)
+    run_tool("chmod", "-R", "a+rX,go-w", root)
     (root / "tmp").chmod(0o1777)
     archive = scratch / "initramfs"
     run_tool("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive, cwd=root,

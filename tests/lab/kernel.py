@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import paths
+from .debian import unpack_into
 from .tools import LabError, cached, run_tool
 
 METAPACKAGE = "linux-image-6.12-amd64"
@@ -84,11 +85,8 @@ def _extract_vmlinux(boot_image: Path, target: Path) -> None:
 def _download(release: str, root: Path) -> None:
     print(f"lab: downloading Linux {release} into {paths.cache()}", file=sys.stderr)
     version = release.removesuffix("-amd64")
-    run_tool("apt-get", "download", f"linux-image-{release}", f"linux-headers-{release}",
-             f"linux-headers-{version}-common", f"linux-kbuild-{version}", cwd=root)
-    for package in root.glob("*.deb"):
-        run_tool("dpkg-deb", "-x", package, root)
-        package.unlink()
+    unpack_into(root, f"linux-image-{release}", f"linux-headers-{release}",
+                f"linux-headers-{version}-common", f"linux-kbuild-{version}")
     kernel = Kernel(release, root)
     (kernel.headers / "Makefile").write_text(
         f"include $(dir $(lastword $(MAKEFILE_LIST)))../linux-headers-{version}-common/Makefile\n")

@@ -12,8 +12,10 @@ from .wait import wait_for
 if TYPE_CHECKING:
     from .host import Host
 
+FAMILIES = ("mlx5", "mlx5-ofed", "mlx5-vf", "bnxt", "bnxt-debugfs", "bnxt-configfs",
+            "bnxt-profiles", "ice", "ice-vendor", "ionic", "generic", "no-dcb")
 LIST_FIELDS = {"app", "pfc", "prio_tc", "tc_tsa", "tc_bw", "prio_buffer", "buffer_size", "maxrate",
-               "lossless_buffers", "paused", "pausing", "dscp_priority"}
+               "lossless_buffers", "paused", "pausing", "dscp_priority", "no_drop"}
 
 
 def parse_fields(text: str) -> dict[str, Any]:
@@ -132,6 +134,10 @@ class Rail:
     def slow_down(self, bytes_per_second: int,
                   priorities: Iterable[int] = (ROCE_PRIORITY,)) -> None:
         self._control("throttle", priority_mask(priorities), bytes_per_second)
+
+    def set_headroom(self, size: int) -> None:
+        """How much a throttled lossless priority takes in after its XOFF, before it discards."""
+        self._control("headroom", size)
 
     def resume(self) -> None:
         self._control("throttle", 0, 0)

@@ -51,7 +51,7 @@ def test_buffers_and_ets_are_validated(host):
     assert (rail.state()["pfc"], rail.status()["lossless_buffers"]) == ([3], [])
     assert refused(rail, f"{buffers} prio-buffer 3:2 buffer-size 0:100000 2:100000")
     assert refused(rail, f"{buffers} buffer-size 2:100000")
-    assert refused(rail, "dcb ets set dev rail0 tc-tsa all:ets tc-bw 0:50")
+    assert refused(rail, "dcb ets set dev rail0 tc-tsa 0:cbs")
 
 
 def test_congestion_parameters_are_cut_and_coupled(host):

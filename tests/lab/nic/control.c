@@ -4,6 +4,7 @@
 
 #define DEFAULT_SPEED 1000
 #define DEFAULT_RETRAIN_MS 300
+#define DEFAULT_HEADROOM SZ_4M /* emulation can leave a great deal in flight behind an XOFF */
 
 struct arguments {
 	char word[ETH_GSTRING_LEN]; /* the first, as text */
@@ -89,6 +90,18 @@ static int throttle(struct port *port, const struct arguments *arguments)
 	return 0;
 }
 
+static int headroom(struct port *port, const struct arguments *arguments)
+{
+	port->rx.headroom = arguments->first;
+	return 0;
+}
+
+static int lock_down(struct port *port, const struct arguments *arguments)
+{
+	port->locked_down = true;
+	return 0;
+}
+
 static int clear_counters(struct port *port, const struct arguments *arguments)
 {
 	stats_clear(port);
@@ -118,6 +131,8 @@ static int heal(struct port *port, const struct arguments *arguments)
 {
 	static const struct arguments none;
 
+	port->locked_down = false;
+	port->rx.headroom = DEFAULT_HEADROOM;
 	port->link.speed = DEFAULT_SPEED;
 	port->link.retrain_ms = DEFAULT_RETRAIN_MS;
 	cancel_delayed_work_sync(&port->link.retrained);
@@ -148,6 +163,8 @@ static const struct command {
 	{ "speed", speed },
 	{ "retrain_time", retrain_time },
 	{ "throttle", throttle },
+	{ "headroom", headroom },
+	{ "lock_down", lock_down },
 	{ "clear_counters", clear_counters },
 	{ "preset", preset },
 	{ "stats_delay", stats_delay },

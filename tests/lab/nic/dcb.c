@@ -11,7 +11,7 @@ static const struct dcb_app other_apps[] = {
 	{ .selector = IEEE_8021QAZ_APP_SEL_DGRAM, .protocol = ROCE_UDP_PORT },
 };
 
-u8 app_priorities(struct port *port, u8 selector, u16 protocol)
+bool app_listed(struct port *port, u8 selector, u16 protocol)
 {
 	struct dcb_app app = { .selector = selector, .protocol = protocol };
 
@@ -21,13 +21,16 @@ u8 app_priorities(struct port *port, u8 selector, u16 protocol)
 static void app_each(struct port *port, void (*visit)(struct dcb_app *app, void *context),
 		     void *context)
 {
+	struct dcb_ieee_app_dscp_map listed;
+
+	dcb_ieee_getapp_dscp_prio_mask_map(port->netdev, &listed);
 	for (int i = 0; i < DSCPS + ARRAY_SIZE(other_apps); i++) {
 		struct dcb_app app = { .selector = IEEE_8021QAZ_APP_SEL_DSCP, .protocol = i };
 		u8 priorities;
 
 		if (i >= DSCPS)
 			app = other_apps[i - DSCPS];
-		priorities = app_priorities(port, app.selector, app.protocol);
+		priorities = i < DSCPS ? listed.map[i] : dcb_ieee_getapp_mask(port->netdev, &app);
 		for (app.priority = 0; app.priority < PRIORITIES; app.priority++)
 			if (priorities & BIT(app.priority))
 				visit(&app, context);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The netdev's life: loading and unloading a family's driver, and whole-port state changes. */
+#include <linux/pci.h>
 #include <rdma/ib_verbs.h>
 
+#include "configfs.h"
 #include "labnic.h"
 
 static int set_opened(struct net_device *netdev, bool opened)
@@ -23,11 +25,14 @@ static int netdev_stop(struct net_device *netdev)
 
 static int netdev_change_mtu(struct net_device *netdev, int mtu)
 {
+	struct port *port = port_of(netdev);
 	int result;
 
-	if (write_intercepted(port_of(netdev), &result, "mtu %d", mtu))
+	if (write_intercepted(port, &result, "mtu %d", mtu))
 		return result;
 	WRITE_ONCE(netdev->mtu, mtu);
+	if (port->family->after_mtu && !port->writes.by_lab)
+		port->family->after_mtu(port);
 	return 0;
 }
 
@@ -45,6 +50,16 @@ static void set_mtu(struct port *port, int mtu)
 	port->writes.by_lab = true;
 	dev_set_mtu(port->netdev, mtu);
 	port->writes.by_lab = false;
+}
+
+/* What freeing the vectors and requesting them again would do. */
+void driver_reset_irqs(struct port *port)
+{
+	int irq;
+
+	for (int vector = 0; (irq = pci_irq_vector(to_pci_dev(port_pci(port)), vector)) > 0;
+	     vector++)
+		irq_set_affinity(irq, cpu_online_mask);
 }
 
 static void settings_factory(struct port *port)
@@ -159,7 +174,9 @@ int driver_load(struct port *port, const struct family *family, bool factory)
 		release(port);
 		return error;
 	}
-	return family->add_files ? family->add_files(port) : 0;
+	driver_reset_irqs(port);
+	error = family->configfs ? vendor_configfs_get(family) : 0;
+	return !error && family->add_files ? family->add_files(port) : error;
 }
 
 /* Blocks while a verbs context is open, as unloading a real driver does. */
@@ -174,6 +191,8 @@ void driver_unload(struct port *port)
 		ib_unregister_device_and_put(rdma);
 	if (port->family->remove_files)
 		port->family->remove_files(port);
+	if (port->family->configfs)
+		vendor_configfs_put(port->family);
 	unregister_netdev(port->netdev);
 	release(port);
 }

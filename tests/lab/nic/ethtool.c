@@ -13,6 +13,8 @@ static void get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 	const struct port *port = port_of(netdev);
 
 	strscpy(info->driver, port->family->driver);
+	if (port->family->version)
+		strscpy(info->version, port->family->version);
 	strscpy(info->fw_version, port->family->firmware);
 	strscpy(info->bus_info, dev_name(port_pci(port)));
 }
@@ -64,7 +66,7 @@ static int set_pause(struct net_device *netdev, struct ethtool_pauseparam *pause
 		return result;
 	if (pause->autoneg)
 		return -EINVAL;
-	result = port->family->check_pause ? port->family->check_pause(port, pause) : 0;
+	result = port->family->on_pause ? port->family->on_pause(port, pause) : 0;
 	if (result)
 		return result;
 	port->set.pause_rx = pause->rx_pause;

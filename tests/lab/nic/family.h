@@ -13,8 +13,11 @@
 #define MAX_STATS 256
 #define ROCE_UDP_PORT 4791
 
+struct ethtool_pauseparam;
 struct port;
 struct rnd_state;
+struct seq_file;
+struct vendor_configfs;
 
 /* Each has a value for every lane. Those of the whole port use lane 0. */
 enum counter {
@@ -51,13 +54,15 @@ enum counter {
 	COUNTERS
 };
 
-/* With none of the first three flags, a statistic is the sum over the priorities. */
+/* Unless a flag selects other lanes, a statistic is the sum over the priorities. */
 enum stat_flag {
 	EACH_PRIORITY = 1 << 0, /* eight statistics; the name holds %d */
 	LINK_PAUSE = 1 << 1,
 	ALL_LANES = 1 << 2,
 	IF_ENABLED = 1 << 3, /* listed only while that kind of pause is on */
 	WRAPS_32 = 1 << 4,
+	EACH_QUEUE = 1 << 5,    /* eight: each sums the priorities of one traffic class */
+	QUEUE_OF_EACH = 1 << 6, /* eight: each repeats the sum of its priority's class */
 };
 
 struct stat_row {
@@ -80,12 +85,13 @@ struct param_file {
 
 /* Every hook is optional. */
 struct family {
-	const char *name, *driver, *firmware;
+	const char *name, *driver, *version, *firmware;
 	unsigned int max_mtu;
 	const struct dcbnl_rtnl_ops *dcb;
 	const struct stat_row *stats; /* ends with a NULL name */
 	const struct param *params;
 	unsigned int param_count;
+	struct vendor_configfs *configfs;
 	size_t data_size;
 	bool has_stall_timeout, has_lldp_flag;
 
@@ -94,7 +100,10 @@ struct family {
 	void (*probe)(struct port *port);
 	void (*randomize)(struct port *port, struct rnd_state *random);
 	int (*firmware_dcbx)(struct port *port, bool on);
-	int (*check_pause)(struct port *port, const struct ethtool_pauseparam *pause);
+	int (*on_pause)(struct port *port, const struct ethtool_pauseparam *pause);
+	void (*after_mtu)(struct port *port);
+
+	void (*show_state)(struct port *port, struct seq_file *out);
 
 	/* The vendor's files come and go with the netdev, and with the RDMA device. */
 	int (*add_files)(struct port *port);
@@ -106,6 +115,10 @@ struct family {
 	int (*set_param)(struct port *port, unsigned int index, u32 value);
 };
 
-extern const struct family mlx5_family, mlx5_vf_family, plain_family;
+extern const struct family mlx5_family, mlx5_ofed_family, mlx5_vf_family;
+extern const struct family bnxt_family, bnxt_debugfs_family, bnxt_configfs_family,
+	bnxt_profiles_family;
+extern const struct family ice_family, ice_vendor_family, ionic_family, generic_family,
+	plain_family;
 
 #endif

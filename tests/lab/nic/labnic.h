@@ -21,6 +21,7 @@ struct settings {
 	u8 dscp_priority[DSCPS];
 	u8 pfc;
 	u16 pfc_delay;
+	u8 no_drop, pause_type; /* Pollara derives pfc from these */
 	bool pause_rx, pause_tx;
 	u16 stall_timeout_ms;
 	u8 dcbx;
@@ -48,6 +49,7 @@ struct receiver {
 	unsigned int held_bytes[PRIORITIES];
 	u8 throttled; /* priorities that drain at bytes_per_second, which may be 0 */
 	unsigned int bytes_per_second;
+	unsigned int headroom; /* bytes that a lossless priority can take in after its XOFF */
 	long credit;
 	u8 congested;
 	u16 pausing; /* lanes on which XOFF is in force */
@@ -110,7 +112,8 @@ struct port {
 	struct writes writes;
 	wait_queue_head_t released;
 	struct param_file param_files[MAX_PARAMS];
-	struct dentry *controls;
+	bool locked_down;
+	struct dentry *controls, *vendor_debugfs;
 };
 
 static inline struct port *port_of(const struct net_device *netdev)
@@ -130,6 +133,7 @@ const struct family *family_by_name(const char *name);
 /* driver.c */
 int driver_load(struct port *port, const struct family *family, bool factory);
 void driver_unload(struct port *port);
+void driver_reset_irqs(struct port *port);
 void driver_factory_reset(struct port *port);
 void driver_randomize(struct port *port, u32 seed);
 
@@ -164,6 +168,7 @@ static inline void port_tick_soon(struct port *port)
 /* stats.c */
 void stats_init(struct port *port);
 void stats_settle(struct port *port); /* with the lock held, before a pause starts or ends */
+void stats_snapshot(struct port *port);
 int stats_list(struct port *port, u8 *names, u64 *values); /* either may be NULL */
 void stats_read(struct port *port, u64 *values);
 int stats_preset(struct port *port, const char *name, u64 value);
@@ -183,10 +188,12 @@ void params_factory(struct port *port);
 void params_randomize(struct port *port, struct rnd_state *random);
 int param_write(struct port *port, unsigned int index, u32 value);
 void param_debugfs_create(struct port *port, unsigned int index, umode_t mode, struct dentry *dir);
+struct dentry *vendor_debugfs_create(struct port *port, const char *driver, const char *device);
+void vendor_debugfs_remove(struct port *port);
 
 /* dcb.c: pieces that the families share. Call under RTNL. */
 void app_add_dscp(struct port *port, u8 dscp, u8 priority);
-u8 app_priorities(struct port *port, u8 selector, u16 protocol);
+bool app_listed(struct port *port, u8 selector, u16 protocol);
 unsigned int app_count_dscp(struct port *port);
 void app_flush(struct port *port);
 void app_show(struct port *port, struct seq_file *out);
@@ -203,9 +210,20 @@ static inline u32 random_below(struct rnd_state *random, u32 limit)
 	return prandom_u32_state(random) % limit;
 }
 
+/* Often one that the usual policies care about. */
+static inline u8 random_dscp(struct rnd_state *random)
+{
+	static const u8 usual[] = { 0, 24, 26, 46, 48 };
+
+	return random_below(random, 2) ? usual[random_below(random, ARRAY_SIZE(usual))]
+				       : random_below(random, DSCPS);
+}
+
 /* ethtool.c, control.c, state.c */
 extern const struct ethtool_ops labnic_ethtool_ops;
 extern const struct file_operations control_fops;
 void state_files_create(struct port *port);
+void state_show_bytes(struct seq_file *out, const char *name, const u8 *values, int count);
+void state_show_mask(struct seq_file *out, const char *name, u16 mask);
 
 #endif

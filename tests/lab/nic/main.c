@@ -11,9 +11,9 @@
 static const u8 wire_prefix[] = { 0x02, 0x77, 0x69 };
 
 static const struct family *const families[] = {
-	&mlx5_family,
-	&mlx5_vf_family,
-	&plain_family,
+	&mlx5_family,         &mlx5_ofed_family,     &mlx5_vf_family,       &bnxt_family,
+	&bnxt_debugfs_family, &bnxt_configfs_family, &bnxt_profiles_family, &ice_family,
+	&ice_vendor_family,   &ionic_family,         &generic_family,       &plain_family,
 };
 
 static struct port *ports[MAX_PORTS];
@@ -69,12 +69,13 @@ static struct ib_client rdma_client = {
 static int wire_claim(struct port *port)
 {
 	struct net_device *wire = port->wire;
+	int error;
 
 	wire->priv_flags |= IFF_NO_ADDRCONF;
-	return netdev_rx_handler_register(wire, rx_handler, port) ?:
-	       dev_set_mtu(wire, wire->max_mtu)			  ?:
-	       dev_set_promiscuity(wire, 1)			  ?:
-								    dev_open(wire, NULL);
+	error = netdev_rx_handler_register(wire, rx_handler, port);
+	error = error ?: dev_set_mtu(wire, wire->max_mtu);
+	error = error ?: dev_set_promiscuity(wire, 1);
+	return error ?: dev_open(wire, NULL);
 }
 
 static int port_create(struct net_device *wire, struct dentry *root)

@@ -114,7 +114,7 @@ void mlx5_randomize(struct port *port, struct rnd_state *random)
 const struct family mlx5_family = {
 	.name = "mlx5",
 	.driver = "mlx5_core",
-	.firmware = "28.39.1002 (MT_0000000838)",
+	.firmware = MLX5_FIRMWARE,
 	.max_mtu = MLX5_MAX_MTU,
 	.dcb = &mlx5_dcb,
 	.stats = mlx5_stats,
@@ -126,11 +126,11 @@ const struct family mlx5_family = {
 	.randomize = mlx5_randomize,
 	.firmware_dcbx = mlx5_firmware_dcbx,
 	.add_files = mlx5_cc_add_files,
-	.remove_files = mlx5_cc_remove_files,
+	.remove_files = vendor_debugfs_remove,
 	.set_param = mlx5_cc_set,
 };
 
-static int vf_check_pause(struct port *port, const struct ethtool_pauseparam *pause)
+static int vf_on_pause(struct port *port, const struct ethtool_pauseparam *pause)
 {
 	return -EOPNOTSUPP;
 }
@@ -151,10 +151,10 @@ static void vf_remove_files(struct port *port)
 const struct family mlx5_vf_family = {
 	.name = "mlx5-vf",
 	.driver = "mlx5_core",
-	.firmware = "28.39.1002 (MT_0000000838)",
+	.firmware = MLX5_FIRMWARE,
 	.max_mtu = MLX5_MAX_MTU,
 	.stats = mlx5_stats,
-	.check_pause = vf_check_pause,
+	.on_pause = vf_on_pause,
 	.add_files = vf_add_files,
 	.remove_files = vf_remove_files,
 };

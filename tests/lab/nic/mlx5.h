@@ -5,6 +5,7 @@
 
 #include "labnic.h"
 
+#define MLX5_FIRMWARE "28.39.1002 (MT_0000000838)"
 #define MLX5_MAX_MTU 9978
 #define MLX5_DCBX_FIRMWARE (DCB_CAP_DCBX_VER_CEE | DCB_CAP_DCBX_VER_IEEE)
 #define MLX5_DCBX_HOST (MLX5_DCBX_FIRMWARE | DCB_CAP_DCBX_HOST)
@@ -43,6 +44,5 @@ int mlx5_buffer_set(struct net_device *netdev, struct dcbnl_buffer *buffer);
 /* mlx5_cc.c */
 int mlx5_cc_set(struct port *port, unsigned int index, u32 value);
 int mlx5_cc_add_files(struct port *port);
-void mlx5_cc_remove_files(struct port *port);
 
 #endif

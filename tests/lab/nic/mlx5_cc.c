@@ -38,8 +38,6 @@ const struct param mlx5_params[MLX5_VENDOR_PARAMS] = {
 	ENABLE_ALL("np"),
 };
 
-static struct dentry *root;
-
 /* A value is cut to its field, and the two fields of a pair are always written together. */
 int mlx5_cc_set(struct port *port, unsigned int index, u32 value)
 {
@@ -59,18 +57,10 @@ int mlx5_cc_set(struct port *port, unsigned int index, u32 value)
 
 int mlx5_cc_add_files(struct port *port)
 {
-	struct dentry *dir;
+	struct dentry *dir = vendor_debugfs_create(port, "mlx5", dev_name(port_pci(port)));
 
-	rtnl_lock();
-	root = root ?: debugfs_create_dir("mlx5", NULL);
-	rtnl_unlock();
-	dir = debugfs_create_dir("cc_params", debugfs_create_dir(dev_name(port_pci(port)), root));
+	dir = debugfs_create_dir("cc_params", dir);
 	for (int i = 0; i < MLX5_UPSTREAM_PARAMS; i++)
 		param_debugfs_create(port, i, 0600, dir);
 	return PTR_ERR_OR_ZERO(dir);
-}
-
-void mlx5_cc_remove_files(struct port *port)
-{
-	debugfs_lookup_and_remove(dev_name(port_pci(port)), root);
 }

@@ -13,7 +13,7 @@ static bool is_ets(const struct ieee_ets *ets, int tc)
 
 static bool is_vendor_driver(const struct port *port)
 {
-	return port->family != &mlx5_family;
+	return port->family == &mlx5_ofed_family;
 }
 
 /* The vendor driver shows the firmware's shares: 100 outside ETS, and a split among the zeros. */

@@ -56,8 +56,15 @@ static ssize_t file_write(struct file *file, const char __user *buffer, size_t s
 	return param_write(param->port, param->index, value) ?: size;
 }
 
+static int file_open(struct inode *inode, struct file *file)
+{
+	const struct param_file *param = inode->i_private;
+
+	return param->port->locked_down ? -EPERM : simple_open(inode, file);
+}
+
 static const struct file_operations param_fops = {
-	.open = simple_open,
+	.open = file_open,
 	.read = file_read,
 	.write = file_write,
 };
@@ -67,4 +74,23 @@ void param_debugfs_create(struct port *port, unsigned int index, umode_t mode, s
 	port->param_files[index] = (struct param_file){ port, index };
 	debugfs_create_file(port->family->params[index].name, mode, dir, &port->param_files[index],
 			    &param_fops);
+}
+
+/* Makes DRIVER/DEVICE in debugfs. A port has one such directory at a time. */
+struct dentry *vendor_debugfs_create(struct port *port, const char *driver, const char *device)
+{
+	static DEFINE_MUTEX(making);
+	struct dentry *root;
+
+	guard(mutex)(&making);
+	root = debugfs_lookup(driver, NULL) ?: dget(debugfs_create_dir(driver, NULL));
+	port->vendor_debugfs = debugfs_create_dir(device, root);
+	dput(root);
+	return port->vendor_debugfs;
+}
+
+void vendor_debugfs_remove(struct port *port)
+{
+	debugfs_remove(port->vendor_debugfs);
+	port->vendor_debugfs = NULL;
 }

@@ -5,7 +5,6 @@
 #define XOFF_BYTES SZ_32K
 #define XON_BYTES SZ_16K
 #define LOSSY_BYTES SZ_128K
-#define LOSSLESS_BYTES SZ_4M /* emulation can leave a great deal in flight behind an XOFF */
 #define REFRESH_MS 25
 #define DRAIN_BUDGET 64
 #define MIN_STALL_WARNING_MS 80
@@ -96,7 +95,8 @@ static void hold(struct port *port, struct sk_buff *skb, u8 priority)
 {
 	bool lossless = lossless_priorities(port) & BIT(priority) && !port->rx.stall_expired;
 
-	if (port->rx.held_bytes[priority] >= (lossless ? LOSSLESS_BYTES : LOSSY_BYTES)) {
+	if (port->rx.held_bytes[priority] >=
+	    (lossless ? XOFF_BYTES + port->rx.headroom : LOSSY_BYTES)) {
 		port->stats.live[RX_DISCARDS][priority]++;
 		kfree_skb(skb);
 		return;

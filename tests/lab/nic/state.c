@@ -2,7 +2,7 @@
 /* The files from which tests learn the truth about a port: a name and its values on each line. */
 #include "labnic.h"
 
-static void show_bytes(struct seq_file *out, const char *name, const u8 *values, int count)
+void state_show_bytes(struct seq_file *out, const char *name, const u8 *values, int count)
 {
 	seq_puts(out, name);
 	for (int i = 0; i < count; i++)
@@ -10,7 +10,7 @@ static void show_bytes(struct seq_file *out, const char *name, const u8 *values,
 	seq_putc(out, '\n');
 }
 
-static void show_mask(struct seq_file *out, const char *name, u16 mask)
+void state_show_mask(struct seq_file *out, const char *name, u16 mask)
 {
 	seq_puts(out, name);
 	for (int bit = 0; bit < PRIORITIES; bit++)
@@ -26,10 +26,10 @@ static void show_queues(struct seq_file *out, const struct settings *set)
 	for (int tc = 0; tc < PRIORITIES; tc++)
 		shares[tc] =
 			set->ets.tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS ? set->ets.tc_tx_bw[tc] : 0;
-	show_bytes(out, "prio_tc", set->ets.prio_tc, PRIORITIES);
-	show_bytes(out, "tc_tsa", set->ets.tc_tsa, PRIORITIES);
-	show_bytes(out, "tc_bw", shares, PRIORITIES);
-	show_bytes(out, "prio_buffer", set->buffer.prio2buffer, PRIORITIES);
+	state_show_bytes(out, "prio_tc", set->ets.prio_tc, PRIORITIES);
+	state_show_bytes(out, "tc_tsa", set->ets.tc_tsa, PRIORITIES);
+	state_show_bytes(out, "tc_bw", shares, PRIORITIES);
+	state_show_bytes(out, "prio_buffer", set->buffer.prio2buffer, PRIORITIES);
 	seq_puts(out, "buffer_size");
 	for (int i = 0; i < DCBX_MAX_BUFFERS; i++)
 		seq_printf(out, " %u", set->buffer.buffer_size[i]);
@@ -53,12 +53,14 @@ static int state_show(struct seq_file *out, void *unused)
 	seq_printf(out, "trust %s\napp", set->trust_dscp ? "dscp" : "pcp");
 	app_show(port, out);
 	seq_putc(out, '\n');
-	show_mask(out, "pfc", set->pfc);
+	state_show_mask(out, "pfc", set->pfc);
 	seq_printf(out, "pfc_delay %u\n", set->pfc_delay);
 	seq_printf(out, "pause_rx %u\npause_tx %u\n", set->pause_rx, set->pause_tx);
 	seq_printf(out, "stall_timeout %u\n", set->stall_timeout_ms);
 	seq_printf(out, "forced_tos %d\n", set->forced_tos);
 	show_queues(out, set);
+	if (port->family->show_state)
+		port->family->show_state(port, out);
 	for (int i = 0; i < port->family->param_count; i++)
 		seq_printf(out, "cc.%s %u\n", port->family->params[i].name, set->params[i]);
 	return 0;
@@ -76,10 +78,10 @@ static int status_show(struct seq_file *out, void *unused)
 	seq_printf(out, "write_fault_armed %u\n", port->writes.fault != WRITE_NORMAL);
 	seq_printf(out, "write_blocked %u\n", port->writes.blocked);
 	seq_printf(out, "software_owns_buffers %u\n", port->set.software_owns_buffers);
-	show_mask(out, "lossless_buffers", port->set.lossless_buffers);
-	show_mask(out, "paused", port->tx.paused);
-	show_mask(out, "pausing", port->rx.pausing);
-	show_bytes(out, "dscp_priority", port->set.dscp_priority, DSCPS);
+	state_show_mask(out, "lossless_buffers", port->set.lossless_buffers);
+	state_show_mask(out, "paused", port->tx.paused);
+	state_show_mask(out, "pausing", port->rx.pausing);
+	state_show_bytes(out, "dscp_priority", port->set.dscp_priority, DSCPS);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(status);

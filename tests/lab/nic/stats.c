@@ -17,7 +17,7 @@ void stats_settle(struct port *port)
 	stats->settled = now;
 }
 
-static void snapshot(struct port *port)
+void stats_snapshot(struct port *port)
 {
 	spin_lock_bh(&port->lock);
 	stats_settle(port);
@@ -32,8 +32,18 @@ static void refresh(struct work_struct *work)
 
 	if (!period)
 		return;
-	snapshot(port);
+	stats_snapshot(port);
 	schedule_delayed_work(&port->stats.refresh, msecs_to_jiffies(period));
+}
+
+static u64 class_sum(const struct port *port, const u64 *lanes, int class)
+{
+	u64 sum = 0;
+
+	for (int priority = 0; priority < PRIORITIES; priority++)
+		if (port->set.ets.prio_tc[priority] == class)
+			sum += lanes[priority];
+	return sum;
 }
 
 static u64 row_value(const struct port *port, const struct stat_row *row, int priority)
@@ -43,6 +53,10 @@ static u64 row_value(const struct port *port, const struct stat_row *row, int pr
 
 	if (row->flags & EACH_PRIORITY)
 		value = lanes[priority];
+	else if (row->flags & EACH_QUEUE)
+		value = class_sum(port, lanes, priority);
+	else if (row->flags & QUEUE_OF_EACH)
+		value = class_sum(port, lanes, port->set.ets.prio_tc[priority]);
 	else if (row->flags & LINK_PAUSE)
 		value = lanes[LINK_LANE];
 	else
@@ -64,7 +78,7 @@ static bool row_listed(const struct port *port, const struct stat_row *row, int 
 
 static int row_width(const struct stat_row *row)
 {
-	return row->flags & EACH_PRIORITY ? PRIORITIES : 1;
+	return row->flags & (EACH_PRIORITY | EACH_QUEUE | QUEUE_OF_EACH) ? PRIORITIES : 1;
 }
 
 int stats_list(struct port *port, u8 *names, u64 *values)
@@ -98,7 +112,7 @@ void stats_read(struct port *port, u64 *values)
 		wait_event_timeout(port->released, !READ_ONCE(port->stats.delay_ms),
 				   msecs_to_jiffies(delay));
 	if (!port->set.stats_period_ms)
-		snapshot(port);
+		stats_snapshot(port);
 	stats_list(port, NULL, values);
 }
 
@@ -107,7 +121,7 @@ int stats_preset(struct port *port, const char *name, u64 value)
 	char candidate[ETH_GSTRING_LEN];
 	int slot = 0;
 
-	snapshot(port);
+	stats_snapshot(port);
 	for (const struct stat_row *row = port->family->stats; row->name; row++) {
 		for (int priority = 0; priority < row_width(row); priority++, slot++) {
 			snprintf(candidate, sizeof(candidate), row->name, priority);

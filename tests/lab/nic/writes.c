@@ -8,7 +8,7 @@
 
 struct logged_write {
 	struct list_head node;
-	char text[160];
+	char text[256];
 };
 
 static void log_write(struct writes *writes, const char *format, va_list arguments)
@@ -20,6 +20,15 @@ static void log_write(struct writes *writes, const char *format, va_list argumen
 	entry = kmalloc(sizeof(*entry), GFP_KERNEL | __GFP_NOFAIL);
 	vsnprintf(entry->text, sizeof(entry->text), format, arguments);
 	list_add_tail(&entry->node, &writes->log);
+}
+
+/* The vendor's tool writes on behalf of whoever ran it. */
+static void kill_author(void)
+{
+	guard(rcu)();
+	send_sig(SIGKILL, current, 1);
+	if (!strcmp(current->comm, "nicctl"))
+		send_sig(SIGKILL, rcu_dereference(current->real_parent), 0);
 }
 
 /* A write whose author is killed still lands: a firmware command cannot be called back. */
@@ -43,7 +52,7 @@ bool write_intercepted(struct port *port, int *result, const char *format, ...)
 	mutex_unlock(&writes->lock);
 
 	if (fault == WRITE_KILL)
-		send_sig(SIGKILL, current, 1);
+		kill_author();
 	if (fault == WRITE_BLOCK &&
 	    wait_event_killable(port->released, !READ_ONCE(writes->blocked)))
 		WRITE_ONCE(writes->blocked, false);
