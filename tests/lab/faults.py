@@ -29,7 +29,7 @@ class Fault(ExitStack):
 
 
 @contextmanager
-def _building() -> Iterator[Fault]:
+def building() -> Iterator[Fault]:
     """Undo the steps taken so far if the fault fails to form."""
     fault = Fault()
     try:
@@ -70,7 +70,7 @@ def _flood_until_paused(fault: Fault, senders: Sequence[Rail], receiver: Rail) -
 
 def storm(source: Rail, senders: Sequence[Rail]) -> Fault:
     """The source's receive path sticks, and its pauses spread back to all who send to it."""
-    with _building() as fault:
+    with building() as fault:
         source.stall()
         fault.callback(source.resume)
         _flood_until_paused(fault, senders, source)
@@ -80,7 +80,7 @@ def storm(source: Rail, senders: Sequence[Rail]) -> Fault:
 def slow_receiver(receiver: Rail, senders: Sequence[Rail],
                   bytes_per_second_each: int = 500_000) -> Fault:
     """The receiver pauses the switch for much of the time, but makes progress."""
-    with _building() as fault:
+    with building() as fault:
         receiver.slow_down(bytes_per_second_each * len(senders))
         fault.callback(receiver.resume)
         _flood_until_paused(fault, senders, receiver)
@@ -89,7 +89,7 @@ def slow_receiver(receiver: Rail, senders: Sequence[Rail],
 
 def head_of_line(sender: Rail, congested: Rail, mbps: float = 4) -> Fault:
     """One congested link has the sender paused, which delays its traffic to idle hosts too."""
-    with _building() as fault:
+    with building() as fault:
         congested.link.set_rate(mbps)
         fault.callback(congested.link.set_rate, LINK_MBPS)
         _flood_until_paused(fault, [sender], congested)
@@ -98,7 +98,7 @@ def head_of_line(sender: Rail, congested: Rail, mbps: float = 4) -> Fault:
 
 def _incast_until_dropping(senders: Sequence[Rail], receiver: Rail,
                            misconfigure: Callable[[Link], None]) -> Fault:
-    with _building() as fault:
+    with building() as fault:
         for sender in senders:
             misconfigure(sender.link)
             fault.callback(sender.link.clear)
@@ -119,7 +119,7 @@ def switch_without_pfc(senders: Sequence[Rail], receiver: Rail) -> Fault:
 
 def lossy_spine(lab: Lab, rate: float = 0.05, spine: str = "spine0") -> Fault:
     """Loss for the source ports that ECMP sends through one spine."""
-    with _building() as fault:
+    with building() as fault:
         for link in lab.fabric.ports_of(spine):
             link.lose(rate, seed=link.number)
             fault.callback(link.lose, 0)
@@ -127,14 +127,14 @@ def lossy_spine(lab: Lab, rate: float = 0.05, spine: str = "spine0") -> Fault:
 
 
 def flapping_link(rail: Rail, down: float = 0.2, up: float = 1.0) -> Fault:
-    with _building() as fault:
+    with building() as fault:
         rail.flap(down, up)
         fault.callback(rail.stop_flapping)
     return fault
 
 
 def crc_errors(rail: Rail, rate: float = 0.05) -> Fault:
-    with _building() as fault:
+    with building() as fault:
         rail.link.corrupt(rate)
         fault.callback(rail.link.corrupt, 0)
     return fault
@@ -153,7 +153,7 @@ def deadlock(lab: Lab, rail: int = 0) -> Fault:
     """
     fabric, rails = lab.fabric, lab.rail(rail)
     ring = deadlock_ring(fabric)
-    with _building() as fault:
+    with building() as fault:
         fault.callback(fabric.flush)
         with ExitStack() as loop:
             loop.callback(fabric.restore_routes)
