@@ -35,6 +35,8 @@ const struct finding_kind finding_kinds[FINDING_ID_COUNT] = {
 				   "interrupts run on CPUs that the policy excludes" },
 	[FINDING_OWNER_CONFLICT] = { "owner.conflict", STATUS_FAIL, BLAME_HOST,
 				     "something else writes these settings" },
+	[FINDING_FIRMWARE_SETTINGS] = { "firmware.settings", STATUS_WARN, BLAME_HOST,
+					"settings stored in the adapter work against the policy" },
 	[FINDING_PEER_SILENT] = { "peer.silent", STATUS_UNKNOWN, BLAME_PEER,
 				  "a peer's agent does not answer" },
 	[FINDING_PEER_MISMATCH] = { "peer.mismatch", STATUS_FAIL, BLAME_PEER,

@@ -14,6 +14,10 @@ void log_set_level(enum log_level level);
 void log_message(enum log_level level, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* A write to the host. After log_changes_to_syslog() it is also recorded there. */
+void log_change(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void log_changes_to_syslog(void);
+
 #define log_error(...) log_message(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_message(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_info(...) log_message(LOG_LEVEL_INFO, __VA_ARGS__)

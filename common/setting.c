@@ -1,6 +1,10 @@
 #include "common/setting.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
 
 const struct setting_kind setting_kinds[SETTING_COUNT] = {
 	[SETTING_DCBX] = { "dcbx", FINDING_QOS_DCBX, FORM_DCBX, 0, 255 },
@@ -9,7 +13,7 @@ const struct setting_kind setting_kinds[SETTING_COUNT] = {
 	[SETTING_ETS] = { "ets", FINDING_QOS_ETS, FORM_TABLE, 0, 0 },
 	[SETTING_BUFFER] = { "buffers", FINDING_QOS_BUFFER, FORM_TABLE, 0, 0 },
 	[SETTING_CABLE] = { "cable_length", FINDING_QOS_BUFFER, FORM_NUMBER, 1, 999 },
-	[SETTING_PAUSE] = { "pause", FINDING_QOS_PAUSE, FORM_PAUSE, 0, 7 },
+	[SETTING_PAUSE] = { "pause", FINDING_QOS_PAUSE, FORM_PAUSE, 0, 15 },
 	[SETTING_PFC] = { "pfc", FINDING_QOS_PFC, FORM_PRIORITIES, 0, 255 },
 	[SETTING_STALL_TIMEOUT] = { "pfc_stall_timeout_ms", FINDING_QOS_PFC, FORM_NUMBER, 0, 8000 },
 	[SETTING_ECN] = { "ecn", FINDING_QOS_ECN, FORM_SWITCH, 0, 1 },
@@ -17,6 +21,8 @@ const struct setting_kind setting_kinds[SETTING_COUNT] = {
 	[SETTING_ECN_REACT] = { "ecn_react", FINDING_QOS_ECN, FORM_PRIORITIES, 0, 255 },
 	[SETTING_ECN_NOTIFY] = { "ecn_notify", FINDING_QOS_ECN, FORM_PRIORITIES, 0, 255 },
 	[SETTING_ECN_ROCE_DSCP] = { "ecn_roce_dscp", FINDING_QOS_ECN, FORM_NUMBER, 0, 63 },
+	[SETTING_ECN_ROCE_PRIORITY] = { "ecn_roce_priority", FINDING_QOS_ECN, FORM_NUMBER, 0, 7 },
+	[SETTING_UNTAGGED] = { "no_priority_tag", FINDING_QOS_ECN, FORM_SWITCH, 0, 1 },
 	[SETTING_CNP_DSCP] = { "cnp_dscp", FINDING_QOS_ECN, FORM_NUMBER, 0, 63 },
 	[SETTING_CNP_PRIORITY] = { "cnp_priority", FINDING_QOS_ECN, FORM_NUMBER, 0, 7 },
 	[SETTING_DCQCN_CLAMP_TARGET] = { "clamp_target_rate", FINDING_QOS_ECN, FORM_NUMBER, 0, 1 },
@@ -77,9 +83,8 @@ void settings_fail(struct settings *settings, setting_set which, int code)
 	settings->known &= ~which;
 	settings->unreadable =
 		absent ? settings->unreadable & ~which : settings->unreadable | which;
-	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-		if (which & SETTING_BIT(setting))
-			settings->value[setting] = absent ? 0 : (uint32_t)-code;
+	settings_each(setting, which)
+		settings->value[setting] = absent ? 0 : (uint32_t)-code;
 }
 
 int settings_priority_of(const struct settings *settings, uint8_t dscp)
@@ -90,4 +95,93 @@ int settings_priority_of(const struct settings *settings, uint8_t dscp)
 	    __builtin_popcount(listed) != 1)
 		return -1;
 	return __builtin_ctz(listed);
+}
+
+/* Drivers report what they like as the share of a class that has none. */
+static bool ets_same(const struct ets *a, const struct ets *b)
+{
+	for (unsigned i = 0; i < PRIORITY_COUNT; i++)
+		if (a->class_of[i] != b->class_of[i] || a->algorithm[i] != b->algorithm[i] ||
+		    a->strict_gbps[i] != b->strict_gbps[i] ||
+		    (a->algorithm[i] == TSA_ETS && a->share[i] != b->share[i]))
+			return false;
+	return true;
+}
+
+/* Sizes round down to a cell size that the kernel does not reveal. */
+static bool buffers_same(const struct buffers *a, const struct buffers *b)
+{
+	for (unsigned i = 0; i < PRIORITY_COUNT; i++)
+		if (a->buffer_of[i] != b->buffer_of[i] ||
+		    llabs((long long)a->bytes[i] - b->bytes[i]) >= BUFFER_GRAIN / 2)
+			return false;
+	return true;
+}
+
+bool settings_same(const struct settings *a, const struct settings *b, enum setting setting)
+{
+	if (!settings_known(a, setting) || !settings_known(b, setting))
+		return false;
+	if (setting == SETTING_DSCP)
+		return a->dscp.trusted == b->dscp.trusted &&
+		       memcmp(a->dscp.priorities, b->dscp.priorities, DSCP_COUNT) == 0;
+	if (setting == SETTING_ETS)
+		return ets_same(&a->ets, &b->ets);
+	if (setting == SETTING_BUFFER)
+		return buffers_same(&a->buffers, &b->buffers);
+	return a->value[setting] == b->value[setting];
+}
+
+void settings_copy(struct settings *to, const struct settings *from, setting_set which)
+{
+	to->known = (to->known & ~which) | (from->known & which);
+	to->unreadable = (to->unreadable & ~which) | (from->unreadable & which);
+	settings_each(setting, which)
+		to->value[setting] = from->value[setting];
+	if (which & SETTING_BIT(SETTING_DSCP))
+		to->dscp = from->dscp;
+	if (which & SETTING_BIT(SETTING_ETS))
+		to->ets = from->ets;
+	if (which & SETTING_BIT(SETTING_BUFFER))
+		to->buffers = from->buffers;
+}
+
+uint8_t priorities_in(const uint8_t group_of[PRIORITY_COUNT], unsigned group)
+{
+	uint8_t mask = 0;
+
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+		if (group_of[priority] == group)
+			mask |= 1U << priority;
+	return mask;
+}
+
+uint8_t dscp_map_priorities(const struct dscp_map *map)
+{
+	uint8_t mask = 0;
+
+	for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
+		mask |= map->priorities[dscp];
+	return mask;
+}
+
+setting_set settings_of_finding(enum finding_id id)
+{
+	setting_set group = 0;
+
+	settings_each(setting, SETTINGS_ALL)
+		if (setting_kinds[setting].finding == id)
+			group |= SETTING_BIT(setting);
+	return group;
+}
+
+bool setting_by_name(const char *name, enum setting *setting)
+{
+	settings_each(each, SETTINGS_ALL) {
+		if (text_equal(name, setting_kinds[each].name)) {
+			*setting = each;
+			return true;
+		}
+	}
+	return false;
 }

@@ -11,7 +11,8 @@
 enum {
 	PRIORITY_COUNT = 8,
 	DSCP_COUNT = 64,
-	SETTING_TEXT_SIZE = 200
+	SETTING_TEXT_SIZE = 200,
+	BUFFER_GRAIN = 1024
 };
 
 enum setting {
@@ -29,6 +30,8 @@ enum setting {
 	SETTING_ECN_REACT,
 	SETTING_ECN_NOTIFY,
 	SETTING_ECN_ROCE_DSCP,
+	SETTING_ECN_ROCE_PRIORITY,
+	SETTING_UNTAGGED,
 	SETTING_CNP_DSCP,
 	SETTING_CNP_PRIORITY,
 	SETTING_DCQCN_CLAMP_TARGET,
@@ -62,11 +65,19 @@ enum setting {
 /* Bit n is setting n. */
 typedef uint64_t setting_set;
 #define SETTING_BIT(setting) (UINT64_C(1) << (setting))
+#define BIT_OF(name) SETTING_BIT(SETTING_##name)
 #define SETTING_RANGE(first, last) (SETTING_BIT((last) + 1) - SETTING_BIT(first))
+/* Declares `setting`, which visits each member of `set`. */
+#define settings_each(name, set)                                       \
+	for (enum setting(name) = 0; (name) < SETTING_COUNT; (name)++) \
+		if (SETTING_BIT(name) & (set))
 #define SETTINGS_ALL SETTING_RANGE(0, SETTING_COUNT - 1)
 #define SETTINGS_DCQCN SETTING_RANGE(SETTING_DCQCN_CLAMP_TARGET, SETTING_DCQCN_CNP_INTERVAL)
 #define SETTINGS_CONGESTION SETTING_RANGE(SETTING_ECN, SETTING_DCQCN_CNP_INTERVAL)
 #define SETTINGS_RECOVERY SETTING_RANGE(SETTING_ADAPTIVE_RETRANSMIT, SETTING_SLOW_RESTART_IDLE)
+/* Left alone unless the policy gives a value. */
+#define SETTINGS_OPTIONAL \
+	(BIT_OF(CABLE) | BIT_OF(STALL_TIMEOUT) | SETTINGS_DCQCN | SETTINGS_RECOVERY)
 /* Writing one of these can change the others. */
 #define SETTINGS_DCB (SETTING_BIT(SETTING_DCBX) | SETTING_RANGE(SETTING_DSCP, SETTING_PFC))
 
@@ -90,10 +101,12 @@ struct setting_kind {
 
 extern const struct setting_kind setting_kinds[SETTING_COUNT];
 
+/* PAUSE_AS_PFC: the adapter's one pause switch is set to serve PFC, so global pause is off. */
 enum pause_flag {
 	PAUSE_RX = 1,
 	PAUSE_TX = 2,
-	PAUSE_AUTONEG = 4
+	PAUSE_AUTONEG = 4,
+	PAUSE_AS_PFC = 8
 };
 enum {
 	DCBX_HOST = 0x01,
@@ -115,9 +128,11 @@ struct dscp_map {
 
 struct ets {
 	uint8_t class_of[PRIORITY_COUNT];
-	uint8_t algorithm[PRIORITY_COUNT]; /* by class */
-	uint8_t share[PRIORITY_COUNT];     /* by class, percent */
-	uint8_t class_limit;               /* read-only */
+	uint8_t algorithm[PRIORITY_COUNT];    /* by class */
+	uint8_t share[PRIORITY_COUNT];        /* by class, percent */
+	uint16_t strict_gbps[PRIORITY_COUNT]; /* by class, where strict ones need a cap */
+	bool willing;
+	uint8_t class_limit; /* read-only */
 };
 
 struct buffers {
@@ -145,6 +160,16 @@ void settings_set(struct settings *settings, enum setting setting, uint32_t valu
 void settings_fail(struct settings *settings, setting_set which, int code);
 /* The one priority that `dscp` is listed for; -1 if none, several, untrusted or unknown. */
 int settings_priority_of(const struct settings *settings, uint8_t dscp);
+
+/* Whether both know the setting and agree on it, within what adapters round away. */
+bool settings_same(const struct settings *a, const struct settings *b, enum setting setting);
+void settings_copy(struct settings *to, const struct settings *from, setting_set which);
+/* The priorities that a class or buffer holds, as a mask. */
+uint8_t priorities_in(const uint8_t group_of[PRIORITY_COUNT], unsigned group);
+/* The priorities that any DSCP leads to, as a mask. */
+uint8_t dscp_map_priorities(const struct dscp_map *map);
+setting_set settings_of_finding(enum finding_id id);
+bool setting_by_name(const char *name, enum setting *setting);
 
 /* For people: "3,4", "off", "26->3 48->6", "unknown". */
 void setting_describe(const struct settings *settings, enum setting setting, char *out,

@@ -40,21 +40,11 @@ static void describe_dscp(const struct dscp_map *map, char *out, size_t size)
 		text_append(out, size, " and %u more", shown - MOST_DSCP_ENTRIES_SHOWN);
 }
 
-static uint32_t members_of(const uint8_t group_of[PRIORITY_COUNT], unsigned group)
-{
-	uint32_t mask = 0;
-
-	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-		if (group_of[priority] == group)
-			mask |= 1U << priority;
-	return mask;
-}
-
 /* Appends "tc3[3]" and returns true, unless no priority is in the group. */
 static bool append_group(const char *kind, const uint8_t group_of[PRIORITY_COUNT], unsigned group,
 			 char *out, size_t size)
 {
-	uint32_t members = members_of(group_of, group);
+	uint32_t members = priorities_in(group_of, group);
 	char priorities[16];
 
 	if (!members)
@@ -107,6 +97,8 @@ static void describe_number(enum setting_form form, uint32_t value, char *out, s
 		priorities_describe(value, out, size);
 	else if (form == FORM_DCBX)
 		text_format(out, size, "%s", value & DCBX_HOST ? "host" : "firmware");
+	else if (form == FORM_PAUSE && value & PAUSE_AS_PFC)
+		text_format(out, size, "off (PFC %s)", directions[value & (PAUSE_RX | PAUSE_TX)]);
 	else if (form == FORM_PAUSE)
 		text_format(out, size, "%s%s", directions[value & (PAUSE_RX | PAUSE_TX)],
 			    value & PAUSE_AUTONEG ? ", negotiated" : "");

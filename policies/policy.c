@@ -4,10 +4,12 @@
 
 #include "common/text.h"
 
+#define BUILT_IN "(built-in)"
+
 void policy_init(struct policy *policy)
 {
 	memset(policy, 0, sizeof(*policy));
-	TEXT_COPY(policy->source, "built-in");
+	TEXT_COPY(policy->source, BUILT_IN);
 	policy->port = (struct port_policy){
 		.profile = PROFILE_LOSSLESS,
 		.roce_dscp = 26,
@@ -16,8 +18,14 @@ void policy_init(struct policy *policy)
 		.cnp_priority = ADAPTER_DEFAULT,
 		.roce_share = 50,
 	};
+	policy->tool_timeout_seconds = 10;
 	tunables_init(threshold_tunables, &policy->thresholds);
 	tunables_init(probe_tunables, &policy->probes);
+}
+
+bool policy_is_built_in(const struct policy *policy)
+{
+	return text_equal(policy->source, BUILT_IN);
 }
 
 void policy_grade(const struct policy *policy, finding_list *findings)

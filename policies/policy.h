@@ -38,7 +38,8 @@ struct patterns {
 struct port_policy {
 	enum profile profile;
 	setting_set ignored;
-	setting_set named; /* the file gives these; where numbers, they are in `value` */
+	uint32_t ignored_keys; /* the keys behind `ignored`, which an override can take back */
+	setting_set named;     /* the file gives these; where numbers, they are in `value` */
 	uint32_t value[SETTING_COUNT];
 	uint8_t roce_dscp;
 	uint8_t roce_priority;
@@ -56,13 +57,16 @@ struct policy_override {
 };
 
 struct policy {
-	char source[256]; /* the file, or "built-in" */
+	char source[256]; /* the file, or "(built-in)" */
 	bool enforce;
 	struct patterns match; /* empty: every RoCE port that is up and has an address */
 	uint32_t expected_ports;
 	struct port_policy port;
 	size_t override_count;
 	struct policy_override overrides[MAX_OVERRIDES];
+	bool ignore_firmware;
+	char tool_directory[256]; /* searched first; or empty */
+	uint32_t tool_timeout_seconds;
 	char peers[4096];                       /* a LIST, for the daemon; or empty */
 	enum status severity[FINDING_ID_COUNT]; /* STATUS_PASS: unchanged */
 	struct thresholds thresholds;
@@ -71,6 +75,7 @@ struct policy {
 
 /* The built-in lossless profile. */
 void policy_init(struct policy *policy);
+bool policy_is_built_in(const struct policy *policy);
 /* Returns 0, or -EINVAL with err naming `source` and the line, and *policy untouched. */
 int policy_parse(const char *source, const char *text, size_t length, struct policy *policy,
 		 struct error *err);

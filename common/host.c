@@ -1,0 +1,50 @@
+#include "common/host.h"
+
+#include "common/text.h"
+
+void host_free(struct host *host)
+{
+	array_each(device, &host->devices)
+		array_free(&device->irqs);
+	array_free(&host->devices);
+	array_free(&host->rivals);
+	array_free(&host->skipped);
+	array_free(&host->unmatched);
+}
+
+const struct rival *host_rival(const struct host *host, const struct device *device,
+			       enum setting setting)
+{
+	array_each(rival, &host->rivals)
+		if (rival->settings & SETTING_BIT(setting) &&
+		    (!rival->adapter[0] || text_equal(rival->adapter, device->port.adapter)))
+			return rival;
+	return NULL;
+}
+
+void device_add_obstacle(struct device *device, setting_set settings, const char *fix,
+			 const char *reason, ...)
+{
+	struct obstacle *obstacle = &device->obstacles[device->obstacle_count];
+	va_list args;
+
+	/* Settings are read again after each write; the first explanation stands. */
+	for (size_t i = 0; i < device->obstacle_count; i++)
+		settings &= ~device->obstacles[i].settings;
+	if (!settings || device->obstacle_count == MAX_OBSTACLES)
+		return;
+	device->obstacle_count++;
+	obstacle->settings = settings;
+	TEXT_COPY(obstacle->fix, fix);
+	va_start(args, reason);
+	text_vformat(obstacle->reason, sizeof(obstacle->reason), reason, args);
+	va_end(args);
+}
+
+const struct obstacle *device_obstacle(const struct device *device, setting_set settings)
+{
+	for (size_t i = 0; i < device->obstacle_count; i++)
+		if (device->obstacles[i].settings & settings)
+			return &device->obstacles[i];
+	return NULL;
+}

@@ -1,0 +1,69 @@
+/* The host as the root side sees it: ports, with what only planning and writing need. */
+#ifndef ROCEGUARD_COMMON_HOST_H
+#define ROCEGUARD_COMMON_HOST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/adapter.h"
+#include "common/array.h"
+#include "common/cpu_list.h"
+#include "common/finding.h"
+#include "common/irq.h"
+#include "common/port.h"
+#include "common/report.h"
+
+enum {
+	MAX_OBSTACLES = 8
+};
+
+/* Why some settings cannot be read or written, and what would mend that. */
+struct obstacle {
+	setting_set settings;
+	char reason[200];
+	char fix[200];
+};
+
+/* Another program on this host that is known to write some settings. */
+struct rival {
+	setting_set settings;
+	bool running;     /* it acts all the time, not only when a device appears */
+	char adapter[16]; /* the one family that it touches; or empty */
+	char name[128];
+	char fix[160];
+};
+
+struct device {
+	struct port port;
+	const struct adapter *adapter;
+	uint32_t carrier_changes;
+	bool addressed; /* it, or a VLAN on it, has a routable address */
+	irq_list irqs;
+	struct cpu_list local_cpus;
+	setting_set locked; /* readable, but not ours to write */
+	size_t obstacle_count;
+	struct obstacle obstacles[MAX_OBSTACLES];
+};
+
+/* All zero is an empty host. */
+struct host {
+	ARRAY(struct device) devices; /* a parent before its members and VLANs */
+	ARRAY(struct rival) rivals;
+	ARRAY(struct note) skipped;   /* RDMA ports left out, and why */
+	ARRAY(struct note) unmatched; /* exact names in the policy that no port has */
+	struct obstacle no_ports;     /* why `devices` is empty, if it is */
+	bool unreadable;              /* the ports could not be listed at all */
+	struct cpu_list usable_cpus;  /* online and not isolated */
+};
+
+void host_free(struct host *host);
+/* The rival that may write `setting` on that device; or NULL. */
+const struct rival *host_rival(const struct host *host, const struct device *device,
+			       enum setting setting);
+
+void device_add_obstacle(struct device *device, setting_set settings, const char *fix,
+			 const char *reason, ...) __attribute__((format(printf, 4, 5)));
+/* The first obstacle to any of `settings`; or NULL. */
+const struct obstacle *device_obstacle(const struct device *device, setting_set settings);
+
+#endif

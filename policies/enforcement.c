@@ -1,0 +1,141 @@
+#include "policies/enforcement.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+#define FORGET_AFTER_NS (3600 * NS_PER_S)
+#define FIRST_RETRY_NS (5 * NS_PER_S)
+#define FOLLOWS_CIRCUMSTANCES (BIT_OF(IRQ) | BIT_OF(BUFFER))
+
+/* A driver that was reloaded gives a new port, with a clean record. */
+static bool is_of(const struct port_record *record, const struct device *device)
+{
+	return record->ifindex == device->port.ifindex &&
+	       record->rdma_index == device->port.rdma_index;
+}
+
+static struct port_record *find(const enforcement *records, const struct device *device)
+{
+	array_each(record, records)
+		if (is_of(record, device))
+			return record;
+	return NULL;
+}
+
+static uint64_t circumstances_of(const struct device *device)
+{
+	uint64_t digest = (uint64_t)device->carrier_changes << 32 | device->port.speed_mbps;
+
+	array_each(vector, &device->irqs)
+		digest = digest * 1000003 + vector->number;
+	return digest;
+}
+
+static void count_reversal(struct port_record *record, enum setting setting,
+			   const struct rival *rival)
+{
+	/* Against a program that is known to be running, one lost round is proof enough. */
+	if (++record->reversals[setting] >= (rival && rival->running ? 1 : MOST_REVERSALS))
+		record->conceded |= SETTING_BIT(setting);
+}
+
+setting_set enforcement_review(enforcement *records, const struct host *host,
+			       const struct device *device, const struct plan *plan, int64_t now_ns)
+{
+	struct port_record *record = find(records, device);
+	uint64_t circumstances = circumstances_of(device);
+	setting_set held;
+
+	if (!record) {
+		record = array_push(records);
+		record->ifindex = device->port.ifindex;
+		record->rdma_index = device->port.rdma_index;
+	}
+	if (circumstances != record->circumstances)
+		record->right &= ~FOLLOWS_CIRCUMSTANCES;
+	record->circumstances = circumstances;
+	settings_each(setting, plan->scope) {
+		if (now_ns - record->wrong_ns[setting] > FORGET_AFTER_NS) {
+			record->reversals[setting] = 0;
+			record->conceded &= ~SETTING_BIT(setting);
+		}
+		if (!(plan->differing & SETTING_BIT(setting)))
+			continue;
+		record->wrong_ns[setting] = now_ns;
+		if (record->right & ~record->conceded & SETTING_BIT(setting))
+			count_reversal(record, setting, host_rival(host, device, setting));
+	}
+	record->right = plan->scope & device->port.settings.known & ~plan->differing;
+	if (!plan->differing)
+		record->failures = 0;
+	if (record->failures >= MOST_FAILURES || now_ns < record->retry_ns)
+		return SETTINGS_ALL;
+	held = record->conceded & plan->differing;
+	return held & SETTINGS_DCB ? held | SETTINGS_DCB : held;
+}
+
+void enforcement_note_made(enforcement *records, const struct device *device, setting_set made)
+{
+	struct port_record *record = find(records, device);
+
+	if (record)
+		record->right |= made;
+}
+
+void enforcement_note_failure(enforcement *records, const struct device *device, int64_t now_ns)
+{
+	struct port_record *record = find(records, device);
+
+	if (record)
+		record->retry_ns = now_ns + (FIRST_RETRY_NS << 3 * record->failures++);
+}
+
+void enforcement_findings(const enforcement *records, const struct host *host,
+			  const struct device *device, const struct plan *plan,
+			  finding_list *findings)
+{
+	const struct port_record *record = find(records, device);
+	setting_set lost = record ? record->conceded & plan->differing : 0;
+	const struct rival *rival;
+	struct finding *finding;
+	char names[120] = "";
+	enum setting first;
+
+	if (!lost)
+		return;
+	first = (enum setting)__builtin_ctzll(lost);
+	rival = host_rival(host, device, first);
+	settings_each(setting, lost)
+		TEXT_APPEND(names, "%s%s", names[0] ? ", " : "", setting_kinds[setting].name);
+	finding = finding_raise(findings, FINDING_OWNER_CONFLICT, device->port.name,
+				"%s keeps changing %s; roceguard has stopped enforcing that",
+				rival                   ? rival->name
+				: first == SETTING_DCBX ? "firmware DCBX"
+							: "something",
+				names);
+	if (lost == BIT_OF(IRQ))
+		finding->status = STATUS_WARN;
+	TEXT_FORMAT(finding->fix, "%s; then send the daemon SIGHUP",
+		    rival ? rival->fix
+			  : "find the other writer (firmware DCBX, a boot script, configuration "
+			    "management) and stop it");
+	finding_add_text(finding, "settings", "%s", names);
+	finding_add_number(finding, "reversals", record->reversals[first]);
+	if (rival)
+		finding_add_text(finding, "owner", "%s", rival->name);
+}
+
+void enforcement_prune(enforcement *records, const struct host *host)
+{
+	size_t kept = 0;
+
+	array_each(record, records) {
+		array_each(device, &host->devices) {
+			if (is_of(record, device)) {
+				records->items[kept++] = *record;
+				break;
+			}
+		}
+	}
+	records->count = kept;
+}

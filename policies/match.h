@@ -1,0 +1,31 @@
+/* Which ports a policy's patterns mean. */
+#ifndef ROCEGUARD_POLICIES_MATCH_H
+#define ROCEGUARD_POLICIES_MATCH_H
+
+#include <stdbool.h>
+
+#include "common/address.h"
+#include "policies/policy.h"
+
+/* All that a netdev can be called by. Unknown names are empty. */
+struct names {
+	const char *netdev;
+	const char *rdma;
+	const char *pci;
+	const struct address *addresses;
+	size_t address_count;
+};
+
+/* In rising order. Exact is a netdev, RDMA device or PCI address spelt out. */
+enum match {
+	MATCH_NONE,
+	MATCH_LOOSE,
+	MATCH_EXACT
+};
+
+enum match match_pattern(const char *pattern, const struct names *names);
+enum match match_patterns(const struct patterns *patterns, const struct names *names);
+/* Whether the pattern can only mean one port. */
+bool pattern_is_exact(const char *pattern);
+
+#endif

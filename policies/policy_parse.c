@@ -1,0 +1,269 @@
+/* From a policy's text to struct policy: the JSON itself, and the keys about the whole host. */
+#include <errno.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "policies/field.h"
+#include "policies/policy.h"
+#include "policies/port_keys.h"
+
+enum {
+	POLICY_VERSION = 1,
+	MOST_TUNABLES = 64,
+	MOST_PORTS = 1024
+};
+
+static int read_mode(const struct field *field, struct policy *policy)
+{
+	uint32_t mode = 0;
+	int rc = field_choice(field, (const char *const[]){ "observe", "enforce", NULL }, &mode);
+
+	policy->enforce = mode;
+	return rc;
+}
+
+static int read_firmware(const struct field *field, struct policy *policy)
+{
+	uint32_t ignore = 0;
+	int rc = field_choice(field, (const char *const[]){ "check", "ignore", NULL }, &ignore);
+
+	policy->ignore_firmware = ignore;
+	return rc;
+}
+
+static int read_ports(const struct field *field, struct policy *policy)
+{
+	int rc = field_only_keys(field, (const char *const[]){ "match", "expect", NULL });
+	struct field member;
+
+	if (rc == 0 && field_member(field, "match", &member))
+		rc = field_patterns(&member, &policy->match);
+	if (rc == 0 && field_member(field, "expect", &member) && !field_is(&member, "ignore"))
+		rc = field_integer(&member, 0, MOST_PORTS, &policy->expected_ports);
+	return rc;
+}
+
+static int read_tools(const struct field *field, struct policy *policy)
+{
+	int rc = field_only_keys(field, (const char *const[]){ "directory", "timeout", NULL });
+	struct field member;
+
+	if (rc == 0 && field_member(field, "directory", &member)) {
+		rc = field_text(&member, policy->tool_directory, sizeof(policy->tool_directory));
+		if (rc == 0 && policy->tool_directory[0] != '/')
+			return field_expected(&member, "an absolute path");
+	}
+	if (rc == 0 && field_member(field, "timeout", &member))
+		rc = field_integer(&member, 1, 300, &policy->tool_timeout_seconds);
+	return rc;
+}
+
+static int read_peers(const struct field *field, struct policy *policy)
+{
+	if (!json_object_is_type(field->value, json_type_array))
+		return field_text(field, policy->peers, sizeof(policy->peers));
+	for (size_t i = 0; i < json_object_array_length(field->value); i++) {
+		struct field element = field_element(field, i);
+		char peer[sizeof(policy->peers)];
+		int rc = field_text(&element, peer, sizeof(peer));
+
+		if (rc < 0)
+			return rc;
+		if (strlen(policy->peers) + strlen(peer) + 2 > sizeof(policy->peers))
+			return field_fail(field,
+					  "longer than %zu characters; use ranges or \"@FILE\"",
+					  sizeof(policy->peers) - 1);
+		TEXT_APPEND(policy->peers, "%s%s", i ? "," : "", peer);
+	}
+	return 0;
+}
+
+static int read_severity(const struct field *field, struct policy *policy)
+{
+	const char *const levels[] = { status_name(STATUS_WARN), status_name(STATUS_FAIL), NULL };
+	const char *ids[FINDING_ID_COUNT + 1] = { 0 };
+	int rc;
+
+	for (enum finding_id id = 0; id < FINDING_ID_COUNT; id++)
+		ids[id] = finding_kinds[id].name;
+	rc = field_only_keys(field, ids);
+	for (enum finding_id id = 0; id < FINDING_ID_COUNT && rc == 0; id++) {
+		struct field member;
+		uint32_t level = 0;
+
+		if (!field_member(field, ids[id], &member))
+			continue;
+		rc = field_choice(&member, levels, &level);
+		policy->severity[id] = STATUS_WARN + level;
+	}
+	return rc;
+}
+
+static int read_tunables(const struct field *field, const struct tunable *table, void *section)
+{
+	const char *keys[MOST_TUNABLES + 1] = { 0 };
+	struct field member;
+	int rc;
+
+	for (size_t i = 0; i < MOST_TUNABLES && table[i].key; i++)
+		keys[i] = table[i].key;
+	rc = field_only_keys(field, keys);
+	for (const struct tunable *row = table; row->key && rc == 0; row++)
+		if (field_member(field, row->key, &member))
+			rc = field_number(&member, row->min, row->max, tunable_field(row, section));
+	return rc;
+}
+
+static int read_thresholds(const struct field *field, struct policy *policy)
+{
+	return read_tunables(field, threshold_tunables, &policy->thresholds);
+}
+
+static int read_probes(const struct field *field, struct policy *policy)
+{
+	return read_tunables(field, probe_tunables, &policy->probes);
+}
+
+static int read_overrides(const struct field *field, struct policy *policy)
+{
+	int rc = 0;
+
+	if (!json_object_is_type(field->value, json_type_array))
+		return field_expected(field, "a list of objects, each with \"match\"");
+	policy->override_count = json_object_array_length(field->value);
+	if (policy->override_count > MAX_OVERRIDES)
+		return field_fail(field, "more than %d overrides", MAX_OVERRIDES);
+	for (size_t i = 0; i < policy->override_count && rc == 0; i++) {
+		struct policy_override *override = &policy->overrides[i];
+		struct field element = field_element(field, i);
+		struct field match;
+
+		override->port = policy->port;
+		rc = port_keys_read(&element, (const char *const[]){ "match", NULL },
+				    &override->port);
+		if (rc == 0 && !field_member(&element, "match", &match))
+			return field_fail(&element,
+					  "needs \"match\", to say which ports it is for");
+		if (rc == 0)
+			rc = field_patterns(&match, &override->match);
+	}
+	return rc;
+}
+
+static const struct {
+	const char *name;
+	int (*read)(const struct field *field, struct policy *policy);
+} host_keys[] = {
+	{ "mode", read_mode },     { "ports", read_ports },       { "overrides", read_overrides },
+	{ "peers", read_peers },   { "severity", read_severity }, { "thresholds", read_thresholds },
+	{ "probes", read_probes }, { "firmware", read_firmware }, { "tools", read_tools },
+};
+
+static int read_document(const struct field *root, struct policy *policy)
+{
+	const char *keys[COUNT_OF(host_keys) + 2] = { "version" };
+	uint32_t version = POLICY_VERSION;
+	struct field member;
+	int rc = 0;
+
+	/* First, since a later version's keys would otherwise be called misspelt. */
+	if (field_member(root, "version", &member))
+		rc = field_integer(&member, 1, INT32_MAX, &version);
+	if (rc == 0 && version != POLICY_VERSION)
+		return field_fail(&member, "version %u needs a newer roceguard; this one reads %d",
+				  version, POLICY_VERSION);
+	for (size_t i = 0; i < COUNT_OF(host_keys); i++)
+		keys[i + 1] = host_keys[i].name;
+	if (rc == 0)
+		rc = port_keys_read(root, keys, &policy->port);
+	for (size_t i = 0; i < COUNT_OF(host_keys) && rc == 0; i++)
+		if (field_member(root, host_keys[i].name, &member))
+			rc = host_keys[i].read(&member, policy);
+	return rc;
+}
+
+static int parse_json(const char *source, const char *text, struct json_object **root,
+		      struct error *err)
+{
+	struct json_tokener *tokener = must(json_tokener_new_ex(MAX_POLICY_DEPTH));
+	size_t length = strlen(text);
+	enum json_tokener_error problem;
+	size_t excerpt;
+	size_t end;
+
+	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
+	problem = json_tokener_get_error(tokener);
+	end = json_tokener_get_parse_end(tokener);
+	json_tokener_free(tokener);
+	if (end >= length && problem == json_tokener_success)
+		return 0;
+	if (end >= length)
+		return error_set(err, -EINVAL,
+				 "%s:%u: the JSON stops before its end; was the file cut off, "
+				 "or is a closing bracket or quote missing?",
+				 source, line_at(text, length));
+	excerpt = strcspn(text + end, "\r\n");
+	if (problem == json_tokener_error_depth)
+		return error_set(err, -EINVAL, "%s:%u: nested deeper than %d levels", source,
+				 line_at(text, end), MAX_POLICY_DEPTH);
+	return error_set(err, -EINVAL, "%s:%u: not valid JSON at \"%.*s\": %s", source,
+			 line_at(text, end), excerpt < 40 ? (int)excerpt : 40, text + end,
+			 problem == json_tokener_success ? "more follows the closing brace"
+							 : json_tokener_error_desc(problem));
+}
+
+static int parse_text(const char *source, const char *text, struct policy *policy,
+		      struct error *err)
+{
+	struct document document = { .source = source, .err = err };
+	struct field root = { .document = &document };
+	const struct key_line *repeated = NULL;
+	unsigned first_line = 0;
+	int rc = parse_json(source, text, &root.value, err);
+
+	if (rc == 0) {
+		key_lines_scan(text, &document.keys);
+		repeated = key_lines_repeated(&document.keys, &first_line);
+	}
+	if (repeated)
+		rc = error_set(err, -EINVAL,
+			       "%s:%u: %s: repeated key, first on line %u; keep one of them",
+			       source, repeated->line, repeated->path, first_line);
+	if (rc == 0)
+		rc = read_document(&root, policy);
+	array_free(&document.keys);
+	json_object_put(root.value);
+	return rc;
+}
+
+int policy_parse(const char *source, const char *text, size_t length, struct policy *policy,
+		 struct error *err)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	struct policy *parsed;
+	char *copy;
+	char *start;
+	int rc;
+
+	if (length > MAX_POLICY_BYTES)
+		return error_set(err, -EINVAL, "%s: larger than %d KiB", source,
+				 MAX_POLICY_BYTES / 1024);
+	if (memchr(text, '\0', length))
+		return error_set(err, -EINVAL,
+				 "%s: holds NUL bytes, as UTF-16 does; save it as UTF-8", source);
+	copy = must(strndup(text, length));
+	start = copy + (text_starts_with(copy, byte_order_mark) ? strlen(byte_order_mark) : 0);
+	parsed = must_alloc(1, sizeof(*parsed));
+	policy_init(parsed);
+	TEXT_COPY(parsed->source, source);
+	if (!*text_trim(start))
+		rc = error_set(err, -EINVAL, "%s:1: the file is empty; the smallest policy is {}",
+			       source);
+	else
+		rc = parse_text(source, start, parsed, err);
+	if (rc == 0)
+		*policy = *parsed;
+	free(parsed);
+	free(copy);
+	return rc;
+}

@@ -1,0 +1,359 @@
+#include "policies/port_keys.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+enum {
+	MOST_KEYS = 40,
+	SMALLEST_MTU = 1280
+};
+
+struct port_key {
+	const char *name;
+	enum setting setting; /* the one that it names */
+	setting_set covers;   /* what "ignore" leaves alone */
+	int (*read)(const struct field *field, enum setting setting, struct port_policy *port);
+};
+
+static int read_value(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	const struct setting_kind *kind = &setting_kinds[setting];
+	uint32_t min = setting == SETTING_MTU ? SMALLEST_MTU : kind->min;
+
+	port->named |= SETTING_BIT(setting);
+	if (kind->form == FORM_SWITCH || kind->form == FORM_PAUSE || kind->max == 1)
+		return field_switch(field, &port->value[setting]);
+	return field_integer(field, min, kind->max, &port->value[setting]);
+}
+
+static int read_profile(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	const char *const names[] = { profile_name(PROFILE_LOSSLESS), profile_name(PROFILE_LOSSY),
+				      profile_name(PROFILE_PFC_ONLY), NULL };
+	uint32_t index = 0;
+	int rc = field_choice(field, names, &index);
+
+	(void)setting;
+	port->profile = index;
+	return rc;
+}
+
+/* {"dscp": N, "priority": N}; without `priority`, that key is refused. */
+static int read_class(const struct field *field, uint8_t *dscp, uint8_t *priority)
+{
+	const char *const keys[] = { "dscp", priority ? "priority" : NULL, NULL };
+	uint32_t number = 0;
+	struct field member;
+	int rc = field_only_keys(field, keys);
+
+	if (rc == 0 && field_member(field, "dscp", &member)) {
+		rc = field_dscp(&member, &number);
+		*dscp = (uint8_t)number;
+	}
+	if (rc == 0 && priority && field_member(field, "priority", &member)) {
+		rc = field_integer(&member, 0, PRIORITY_COUNT - 1, &number);
+		*priority = (uint8_t)number;
+	}
+	return rc;
+}
+
+static int read_roce(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	(void)setting;
+	return read_class(field, &port->roce_dscp, &port->roce_priority);
+}
+
+static int read_cnp(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	(void)setting;
+	return read_class(field, &port->cnp_dscp, &port->cnp_priority);
+}
+
+static int read_control(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	(void)setting;
+	return read_class(field, &port->control_dscp, NULL);
+}
+
+static int read_pfc(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	uint32_t *mask = &port->value[setting];
+
+	if (!json_object_is_type(field->value, json_type_array))
+		return field_expected(field, "a list of priorities such as [3], or [] for none");
+	port->named |= SETTING_BIT(setting);
+	*mask = 0;
+	for (size_t i = 0; i < json_object_array_length(field->value); i++) {
+		struct field element = field_element(field, i);
+		uint32_t priority = 0;
+		int rc = field_integer(&element, 0, PRIORITY_COUNT - 1, &priority);
+
+		if (rc < 0)
+			return rc;
+		if (*mask & 1U << priority)
+			return field_fail(
+				field,
+				"priority %u is listed twice; name the lossless priorities, "
+				"as in [3], not a flag for each",
+				priority);
+		*mask |= 1U << priority;
+	}
+	return 0;
+}
+
+static int read_stall(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	int rc = read_value(field, setting, port);
+
+	if (rc == 0 && port->value[setting] && port->value[setting] < 80)
+		return field_expected(field, "0 (off) or 80 to 8000 milliseconds");
+	return rc;
+}
+
+static int read_irq(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	char list[1024] = "";
+
+	(void)setting;
+	memset(&port->irq_cpus, 0, sizeof(port->irq_cpus));
+	if (field_is(field, "local"))
+		return 0;
+	if (json_object_is_type(field->value, json_type_array)) {
+		for (size_t i = 0; i < json_object_array_length(field->value); i++) {
+			struct field element = field_element(field, i);
+			uint32_t cpu = 0;
+			int rc = field_integer(&element, 0, MAX_CPUS - 1, &cpu);
+
+			if (rc < 0)
+				return rc;
+			cpu_list_add(&port->irq_cpus, cpu);
+		}
+	} else if (field->value && strlen(json_object_get_string(field->value)) < sizeof(list)) {
+		TEXT_COPY(list, json_object_get_string(field->value));
+		cpu_list_parse(list, &port->irq_cpus);
+	}
+	if (!cpu_list_count(&port->irq_cpus))
+		return field_expected(field, "\"local\", \"ignore\" or CPUs such as \"0-7,16\"");
+	return 0;
+}
+
+static int read_dcbx(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	return field_choice(field, (const char *const[]){ "host", "ignore", NULL },
+			    &port->value[setting]);
+}
+
+static int read_dscp_map(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	return field_choice(field, (const char *const[]){ "auto", "ignore", NULL },
+			    &port->value[setting]);
+}
+
+static int read_tos(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	int rc = field_choice(field, (const char *const[]){ "default", "forced", "ignore", NULL },
+			      &port->value[setting]);
+
+	port->named &= ~SETTING_BIT(setting);
+	if (port->value[setting])
+		port->named |= SETTING_BIT(setting);
+	return rc;
+}
+
+/* An object with one optional number. */
+static int read_single(const struct field *field, const char *key, uint32_t min, uint32_t max,
+		       uint32_t *value)
+{
+	int rc = field_only_keys(field, (const char *const[]){ key, NULL });
+	struct field member;
+
+	if (rc == 0 && field_member(field, key, &member))
+		rc = field_integer(&member, min, max, value);
+	return rc;
+}
+
+static int read_ets(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	uint32_t share = port->roce_share;
+	int rc = read_single(field, "roce_share", 10, 99, &share);
+
+	(void)setting;
+	port->roce_share = (uint8_t)share;
+	return rc;
+}
+
+static int read_buffers(const struct field *field, enum setting setting, struct port_policy *port)
+{
+	(void)setting;
+	return read_single(field, "lossless_bytes", 16384, 1U << 28, &port->lossless_bytes);
+}
+
+/* An object whose keys are the names of the settings in the group that starts at `first`. */
+static int read_group(const struct field *field, enum setting first, struct port_policy *port)
+{
+	setting_set group =
+		SETTINGS_DCQCN & SETTING_BIT(first) ? SETTINGS_DCQCN : SETTINGS_RECOVERY;
+	const char *keys[SETTING_COUNT + 1] = { 0 };
+	size_t count = 0;
+	int rc;
+
+	settings_each(setting, group)
+		keys[count++] = setting_kinds[setting].name;
+	rc = field_only_keys(field, keys);
+	settings_each(setting, group) {
+		struct field member;
+
+		if (rc < 0 || !field_member(field, setting_kinds[setting].name, &member))
+			continue;
+		if (field_is(&member, "ignore"))
+			port->named &= ~SETTING_BIT(setting);
+		else
+			rc = read_value(&member, setting, port);
+	}
+	return rc;
+}
+
+#define ROCE_CLASS                                                                 \
+	(BIT_OF(DSCP) | BIT_OF(TOS) | BIT_OF(FORCED_TOS) | BIT_OF(ECN_ROCE_DSCP) | \
+	 BIT_OF(ECN_ROCE_PRIORITY))
+
+static const struct port_key port_keys[] = {
+	{ "profile", 0, 0, read_profile },
+	{ "roce", 0, ROCE_CLASS, read_roce },
+	{ "cnp", 0, BIT_OF(CNP_DSCP) | BIT_OF(CNP_PRIORITY), read_cnp },
+	{ "control", 0, 0, read_control },
+	{ "pfc", SETTING_PFC, BIT_OF(PFC), read_pfc },
+	{ "ecn", SETTING_ECN, SETTINGS_CONGESTION, read_value },
+	{ "mtu", SETTING_MTU, BIT_OF(MTU), read_value },
+	{ "irq", SETTING_IRQ, BIT_OF(IRQ), read_irq },
+	{ "dcbx", SETTING_DCBX, BIT_OF(DCBX), read_dcbx },
+	{ "dscp_map", SETTING_DSCP, BIT_OF(DSCP), read_dscp_map },
+	{ "pause", SETTING_PAUSE, BIT_OF(PAUSE), read_value },
+	{ "ets", SETTING_ETS, BIT_OF(ETS), read_ets },
+	{ "buffers", SETTING_BUFFER, BIT_OF(BUFFER), read_buffers },
+	{ "cable_length", SETTING_CABLE, BIT_OF(CABLE), read_value },
+	{ "pfc_stall_timeout_ms", SETTING_STALL_TIMEOUT, BIT_OF(STALL_TIMEOUT), read_stall },
+	{ "tos", SETTING_FORCED_TOS, SETTING_RANGE(SETTING_TOS, SETTING_FORCED_TOS), read_tos },
+	{ "dcqcn", SETTING_DCQCN_CLAMP_TARGET, SETTINGS_DCQCN, read_group },
+	{ "recovery", SETTING_ADAPTIVE_RETRANSMIT, SETTINGS_RECOVERY, read_group },
+};
+
+/* Blames the first of two keys that the object has. */
+static struct field either(const struct field *object, const char *first, const char *second)
+{
+	struct field member = *object;
+
+	if (!field_member(object, first, &member))
+		field_member(object, second, &member);
+	return member;
+}
+
+static int check_flow_control(const struct field *object, const struct port_policy *port)
+{
+	uint8_t pfc = port->ignored & BIT_OF(PFC) ? 0 : port_policy_pfc(port);
+	struct field at = either(object, "pfc", "cnp");
+
+	if (port->cnp_priority != ADAPTER_DEFAULT && pfc & 1U << port->cnp_priority)
+		return field_fail(&at,
+				  "priority %u carries CNPs, which must never be paused; "
+				  "did you mean \"pfc\": [%u], with CNPs on another priority?",
+				  port->cnp_priority, port->roce_priority);
+	if (pfc && !(pfc & 1U << port->roce_priority))
+		return field_fail(&at,
+				  "RoCE runs on priority %u, which is not listed; did you mean "
+				  "\"pfc\": [%u]?",
+				  port->roce_priority, port->roce_priority);
+	if (__builtin_popcount(pfc) > PRIORITY_COUNT - 2)
+		return field_fail(&at,
+				  "two priorities must stay lossy, for CNPs and for plain traffic");
+	if (pfc && port->profile == PROFILE_LOSSY)
+		return field_fail(
+			&at,
+			"the lossy profile has no PFC; did you mean \"profile\": \"lossless\"?");
+	at = either(object, "pause", "pfc");
+	if (pfc && port->named & ~port->ignored & BIT_OF(PAUSE) && port->value[SETTING_PAUSE])
+		return field_fail(
+			&at,
+			"global pause and PFC exclude each other; did you mean \"pause\": false?");
+	return 0;
+}
+
+static int check_classes(const struct field *object, const struct port_policy *port)
+{
+	struct field at = either(object, "cnp", "roce");
+
+	if (port->cnp_dscp == port->roce_dscp)
+		return field_fail(&at,
+				  "RoCE and CNPs both have DSCP %u; give CNPs their own in \"cnp\"",
+				  port->cnp_dscp);
+	if (port->cnp_priority == port->roce_priority)
+		return field_fail(
+			&at, "RoCE and CNPs both have priority %u; give CNPs their own in \"cnp\"",
+			port->cnp_priority);
+	at = either(object, "control", "roce");
+	if (port->control_dscp == port->roce_dscp || port->control_dscp == port->cnp_dscp)
+		return field_fail(&at,
+				  "DSCP %u is also that of the lossy control probes; "
+				  "give them another, as in \"control\": {\"dscp\": 8}",
+				  port->control_dscp);
+	return 0;
+}
+
+/* The usual CNP priorities, named as lossless while "cnp" leaves the choice to the adapter. */
+static int check_default_cnp(const struct field *object, const struct port_policy *port)
+{
+	unsigned extra = port_policy_pfc(port) & ~(1U << port->roce_priority);
+	struct field at = either(object, "pfc", "cnp");
+
+	if (port->cnp_priority != ADAPTER_DEFAULT || !port_policy_ecn(port) ||
+	    port->ignored & (BIT_OF(PFC) | BIT_OF(CNP_PRIORITY)) || extra < 1U << 6)
+		return 0;
+	return field_fail(&at,
+			  "priority %d carries CNPs by default, and they must never be paused; "
+			  "did you mean \"pfc\": [%u]? Otherwise set cnp.priority",
+			  extra & 1U << 6 ? 6 : 7, port->roce_priority);
+}
+
+static int read_keys(const struct field *object, struct port_policy *port)
+{
+	port->ignored = 0;
+	for (unsigned i = 0; i < COUNT_OF(port_keys); i++) {
+		const struct port_key *key = &port_keys[i];
+		struct field member;
+
+		if (field_member(object, key->name, &member)) {
+			bool ignore = key->covers && field_is(&member, "ignore");
+			int rc = ignore ? 0 : key->read(&member, key->setting, port);
+
+			if (rc < 0)
+				return rc;
+			port->ignored_keys = (port->ignored_keys & ~(1U << i)) | (uint32_t)ignore
+											 << i;
+		}
+		if (port->ignored_keys & 1U << i)
+			port->ignored |= key->covers;
+	}
+	return 0;
+}
+
+int port_keys_read(const struct field *object, const char *const other_keys[],
+		   struct port_policy *port)
+{
+	const char *keys[MOST_KEYS] = { 0 };
+	size_t count = 0;
+	int rc;
+
+	for (; other_keys[count]; count++)
+		keys[count] = other_keys[count];
+	for (size_t i = 0; i < COUNT_OF(port_keys); i++)
+		keys[count++] = port_keys[i].name;
+	rc = field_only_keys(object, keys);
+	if (rc == 0)
+		rc = read_keys(object, port);
+	if (rc == 0)
+		rc = check_classes(object, port);
+	if (rc == 0)
+		rc = check_default_cnp(object, port);
+	return rc < 0 ? rc : check_flow_control(object, port);
+}

@@ -1,0 +1,19 @@
+/* Judges a host's ports and settings. Pure. */
+#ifndef ROCEGUARD_POLICIES_READINESS_H
+#define ROCEGUARD_POLICIES_READINESS_H
+
+#include "common/finding.h"
+#include "common/host.h"
+#include "policies/plan.h"
+#include "policies/policy.h"
+
+/* Whether the port cannot be called ready without knowing these settings. */
+bool readiness_needs(const struct port *port, setting_set unknown);
+/* ports.count, and owner.conflict for the rivals that are present. */
+void readiness_of_host(const struct policy *policy, const struct host *host,
+		       finding_list *findings);
+/* link.state, gid.missing, and a finding for each kind of setting in the plan's scope. */
+void readiness_of_port(const struct host *host, const struct device *device,
+		       const struct plan *plan, finding_list *findings);
+
+#endif
