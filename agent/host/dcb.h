@@ -1,0 +1,22 @@
+/* IEEE DCB over netlink, one object to a message. Each call returns 0 or a negative errno. */
+#ifndef ROCEGUARD_AGENT_HOST_DCB_H
+#define ROCEGUARD_AGENT_HOST_DCB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/setting.h"
+
+/* Sets those of DCBX, DSCP, ETS, BUFFER, CABLE and PFC that the driver reports. */
+int dcb_read(const char *netdev, struct settings *settings);
+
+/* Success is only the driver's word: read back. */
+int dcb_set_mode(const char *netdev, uint8_t mode);
+int dcb_set_dscp(const char *netdev, uint8_t dscp, uint8_t priority, bool present);
+/* With `recommend`, the tables sent to the peer become the same. */
+int dcb_set_ets(const char *netdev, const struct ets *ets, bool recommend);
+/* A `delay` of 0 keeps the present one. */
+int dcb_set_pfc(const char *netdev, uint8_t mask, uint16_t delay);
+int dcb_set_buffers(const char *netdev, const struct buffers *buffers);
+
+#endif

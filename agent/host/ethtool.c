@@ -1,0 +1,91 @@
+#include "agent/host/ethtool.h"
+
+#include <errno.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/host/file.h"
+#include "common/text.h"
+
+int ethtool_call(const char *netdev, void *command)
+{
+	struct ifreq request = { .ifr_data = command };
+	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int rc;
+
+	if (fd < 0)
+		return -errno;
+	TEXT_COPY(request.ifr_name, netdev);
+	rc = ioctl(fd, SIOCETHTOOL, &request) < 0 ? -errno : 0;
+	close(fd);
+	return rc;
+}
+
+int ethtool_read_identity(struct port *port)
+{
+	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
+	int rc = ethtool_call(port->name, &info);
+
+	TEXT_FORMAT(port->driver, "%.32s", info.driver);
+	TEXT_FORMAT(port->firmware, "%.32s", info.fw_version);
+	TEXT_FORMAT(port->pci, "%.32s", info.bus_info);
+	return rc;
+}
+
+uint32_t ethtool_speed_mbps(const char *netdev)
+{
+	uint64_t speed = 0;
+
+	file_read_number(&speed, "/sys/class/net/%s/speed", netdev);
+	return speed < INT32_MAX ? (uint32_t)speed : 0;
+}
+
+int ethtool_read_pause(const char *netdev, uint32_t *flags)
+{
+	struct ethtool_pauseparam pause = { .cmd = ETHTOOL_GPAUSEPARAM };
+	int rc = ethtool_call(netdev, &pause);
+
+	*flags = (pause.rx_pause ? PAUSE_RX : 0) | (pause.tx_pause ? PAUSE_TX : 0) |
+		 (pause.autoneg ? PAUSE_AUTONEG : 0);
+	return rc;
+}
+
+int ethtool_set_pause(const char *netdev, uint32_t flags)
+{
+	struct ethtool_pauseparam pause = {
+		.cmd = ETHTOOL_SPAUSEPARAM,
+		.autoneg = !!(flags & PAUSE_AUTONEG),
+		.rx_pause = !!(flags & PAUSE_RX),
+		.tx_pause = !!(flags & PAUSE_TX),
+	};
+
+	return ethtool_call(netdev, &pause);
+}
+
+static int stall_timeout(const char *netdev, uint32_t command, uint32_t *ms)
+{
+	/* struct ethtool_tunable, and the value after it. */
+	struct {
+		uint32_t command, id, type, length;
+		uint16_t value;
+	} tunable = { command, ETHTOOL_PFC_PREVENTION_TOUT, ETHTOOL_TUNABLE_U16, sizeof(uint16_t),
+		      (uint16_t)*ms };
+	int rc = ethtool_call(netdev, &tunable);
+
+	*ms = tunable.value;
+	return rc;
+}
+
+int ethtool_read_stall_timeout(const char *netdev, uint32_t *ms)
+{
+	*ms = 0;
+	return stall_timeout(netdev, ETHTOOL_GTUNABLE, ms);
+}
+
+int ethtool_set_stall_timeout(const char *netdev, uint32_t ms)
+{
+	return stall_timeout(netdev, ETHTOOL_STUNABLE, &ms);
+}

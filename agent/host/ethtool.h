@@ -1,0 +1,23 @@
+/* ethtool's ioctl, which alone gives driver names and tunables. Calls return 0 or a negative errno.
+ */
+#ifndef ROCEGUARD_AGENT_HOST_ETHTOOL_H
+#define ROCEGUARD_AGENT_HOST_ETHTOOL_H
+
+#include <stdint.h>
+
+#include "common/port.h"
+
+/* `command` is one of the kernel's ethtool structures, with its cmd set. */
+int ethtool_call(const char *netdev, void *command);
+
+/* The port's driver, firmware and bus address. */
+int ethtool_read_identity(struct port *port);
+/* 0 if it is unknown. */
+uint32_t ethtool_speed_mbps(const char *netdev);
+/* As enum pause_flag. */
+int ethtool_read_pause(const char *netdev, uint32_t *flags);
+int ethtool_set_pause(const char *netdev, uint32_t flags);
+int ethtool_read_stall_timeout(const char *netdev, uint32_t *ms);
+int ethtool_set_stall_timeout(const char *netdev, uint32_t ms);
+
+#endif

@@ -1,0 +1,13 @@
+/* A port's GID table and RoCE MTU. The device is open only during the call. */
+#ifndef ROCEGUARD_AGENT_HOST_GIDS_H
+#define ROCEGUARD_AGENT_HOST_GIDS_H
+
+#include <stddef.h>
+
+#include "agent/host/links.h"
+#include "common/port.h"
+
+/* Fills the port's gids with those that hold an address of `owners`, or its gid_error. */
+void gids_read(struct port *port, const struct link *const owners[], size_t owner_count);
+
+#endif

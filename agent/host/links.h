@@ -1,0 +1,45 @@
+/* Netdevs and their addresses, over rtnetlink. */
+#ifndef ROCEGUARD_AGENT_HOST_LINKS_H
+#define ROCEGUARD_AGENT_HOST_LINKS_H
+
+#include <net/if.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/address.h"
+#include "common/array.h"
+
+enum {
+	MAX_LINK_ADDRESSES = 16
+};
+
+struct link {
+	uint32_t ifindex;
+	uint32_t lower;  /* what a VLAN or macvlan stands on; or 0 */
+	uint32_t master; /* its bond or bridge; or 0 */
+	char name[IF_NAMESIZE];
+	char kind[16]; /* "bond", "vlan"; empty for hardware */
+	bool admin_up;
+	bool carrier;
+	bool default_route; /* see routes_mark_default() */
+	uint32_t mtu;
+	uint32_t max_mtu;
+	uint32_t carrier_changes;
+	size_t address_count;
+	struct address addresses[MAX_LINK_ADDRESSES]; /* routable ones */
+};
+
+typedef ARRAY(struct link) link_list;
+
+/* Each returns 0 or a negative errno. */
+int links_read(link_list *links);
+/* One link, without its addresses. */
+int link_read(uint32_t ifindex, struct link *link);
+int link_set_mtu(uint32_t ifindex, uint32_t mtu);
+int link_set_up(uint32_t ifindex, bool up);
+
+struct link *links_find(const link_list *links, uint32_t ifindex);
+/* Whether traffic of `upper` can leave through `lower`; true of a link and itself. */
+bool link_rests_on(const link_list *links, const struct link *upper, const struct link *lower);
+
+#endif

@@ -1,0 +1,167 @@
+#include "agent/host/rdma.h"
+
+#include <errno.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/rdma_netlink.h>
+#include <string.h>
+
+#include "agent/host/file.h"
+#include "agent/host/netlink.h"
+#include "common/text.h"
+
+enum {
+	PORT_STATE_ACTIVE = 4,
+	QP_TYPE_SMI = 0,
+	QP_TYPE_GSI = 1,
+	QP_TYPE_UD = 4,
+	DRIVER_IONIC = 21
+};
+
+typedef const struct nlattr *attribute_table[RDMA_NLDEV_ATTR_MAX];
+
+static int ask(unsigned command, uint16_t flags, const uint32_t *device, mnl_cb_t on_reply,
+	       void *context)
+{
+	struct netlink_request request;
+	struct nlmsghdr *message =
+		netlink_begin(&request, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
+
+	if (device)
+		mnl_attr_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *device);
+	if (command == RDMA_NLDEV_CMD_GET_CHARDEV)
+		mnl_attr_put_strz(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, "uverbs");
+	return netlink_call(NETLINK_RDMA, message, on_reply, context);
+}
+
+static int on_device(const struct nlmsghdr *message, void *context)
+{
+	rdma_port_list *devices = context;
+	struct rdma_port *device = array_push(devices);
+	attribute_table attributes;
+
+	netlink_index(message, 0, attributes, RDMA_NLDEV_ATTR_MAX - 1);
+	device->index = (uint32_t)netlink_number(attributes[RDMA_NLDEV_ATTR_DEV_INDEX], 0);
+	TEXT_COPY(device->device, netlink_string(attributes[RDMA_NLDEV_ATTR_DEV_NAME]));
+	TEXT_COPY(device->protocol, netlink_string(attributes[RDMA_NLDEV_ATTR_DEV_PROTOCOL]));
+	return MNL_CB_OK;
+}
+
+static int on_driver(const struct nlmsghdr *message, void *context)
+{
+	static const char *const names[] = {
+		[RDMA_DRIVER_MLX5] = "mlx5",       [RDMA_DRIVER_MLX4] = "mlx4",
+		[RDMA_DRIVER_BNXT_RE] = "bnxt_re", [RDMA_DRIVER_IRDMA] = "irdma",
+		[RDMA_DRIVER_QEDR] = "qedr",       [RDMA_DRIVER_HNS] = "hns",
+		[RDMA_DRIVER_RXE] = "rxe",         [RDMA_DRIVER_SIW] = "siw",
+		[DRIVER_IONIC] = "ionic",
+	};
+	struct rdma_port *device = context;
+	attribute_table attributes;
+	uint64_t id;
+
+	netlink_index(message, 0, attributes, RDMA_NLDEV_ATTR_MAX - 1);
+	id = netlink_number(attributes[RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID], 0);
+	if (id < COUNT_OF(names) && names[id])
+		TEXT_COPY(device->driver, names[id]);
+	return MNL_CB_OK;
+}
+
+struct port_search {
+	const struct rdma_port *device;
+	rdma_port_list *ports;
+};
+
+static int on_port(const struct nlmsghdr *message, void *context)
+{
+	struct port_search *search = context;
+	struct rdma_port *port = array_push(search->ports);
+	attribute_table attributes;
+
+	netlink_index(message, 0, attributes, RDMA_NLDEV_ATTR_MAX - 1);
+	*port = *search->device;
+	port->port = (uint32_t)netlink_number(attributes[RDMA_NLDEV_ATTR_PORT_INDEX], 1);
+	port->ifindex = (uint32_t)netlink_number(attributes[RDMA_NLDEV_ATTR_NDEV_INDEX], 0);
+	port->active =
+		netlink_number(attributes[RDMA_NLDEV_ATTR_PORT_STATE], 0) == PORT_STATE_ACTIVE;
+	return MNL_CB_OK;
+}
+
+int rdma_ports_read(rdma_port_list *ports)
+{
+	rdma_port_list devices = { 0 };
+	int rc;
+
+	/* Opening the socket would load ib_core on a host that has no use for it. */
+	if (!file_exists("/sys/class/infiniband"))
+		return -EPROTONOSUPPORT;
+	rc = ask(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, NULL, on_device, &devices);
+	array_each(device, &devices) {
+		struct port_search search = { device, ports };
+
+		/* Either fails for a device that is going away, which is then rightly missing. */
+		ask(RDMA_NLDEV_CMD_GET_CHARDEV, 0, &device->index, on_driver, device);
+		ask(RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP, &device->index, on_port, &search);
+	}
+	array_free(&devices);
+	return rc;
+}
+
+struct qp_search {
+	uint32_t port;
+	unsigned count;
+	char owner[64]; /* of the first */
+};
+
+static void count_qp(const struct nlattr *entry, struct qp_search *search)
+{
+	attribute_table attributes;
+	char command[32] = "";
+	uint64_t type;
+	uint64_t pid;
+
+	netlink_index_nest(entry, attributes, RDMA_NLDEV_ATTR_MAX - 1);
+	type = netlink_number(attributes[RDMA_NLDEV_ATTR_RES_TYPE], UINT8_MAX);
+	pid = netlink_number(attributes[RDMA_NLDEV_ATTR_RES_PID], 0);
+	if (type == QP_TYPE_SMI || type == QP_TYPE_GSI ||
+	    netlink_number(attributes[RDMA_NLDEV_ATTR_PORT_INDEX], search->port) != search->port)
+		return;
+	if (pid)
+		file_read_text(command, sizeof(command), "/proc/%u/comm", (unsigned)pid);
+	if (type == QP_TYPE_UD && text_equal(command, "roceguard"))
+		return;
+	if (search->count++)
+		return;
+	if (attributes[RDMA_NLDEV_ATTR_RES_KERN_NAME])
+		TEXT_FORMAT(search->owner, "the kernel's %s",
+			    netlink_string(attributes[RDMA_NLDEV_ATTR_RES_KERN_NAME]));
+	else if (pid)
+		TEXT_FORMAT(search->owner, "%s (pid %u)", command, (unsigned)pid);
+	else
+		TEXT_COPY(search->owner, "a process outside this namespace");
+}
+
+static int on_qps(const struct nlmsghdr *message, void *search)
+{
+	attribute_table attributes;
+	const struct nlattr *entry;
+
+	netlink_index(message, 0, attributes, RDMA_NLDEV_ATTR_MAX - 1);
+	if (attributes[RDMA_NLDEV_ATTR_RES_QP])
+		mnl_attr_for_each_nested(entry, attributes[RDMA_NLDEV_ATTR_RES_QP])
+			count_qp(entry, search);
+	return MNL_CB_OK;
+}
+
+bool rdma_port_is_busy(const struct port *port, char *why, size_t size)
+{
+	struct qp_search search = { .port = port->rdma_port };
+	int rc = ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &port->rdma_index, on_qps, &search);
+
+	if (rc < 0)
+		text_format(why, size, "cannot list the queue pairs of %s: %s", port->rdma,
+			    strerror(-rc));
+	else if (search.count)
+		text_format(why, size, "%s is busy: %u queue pair%s, the first held by %s",
+			    port->rdma, search.count, search.count == 1 ? "" : "s", search.owner);
+	return rc < 0 || search.count;
+}

@@ -1,0 +1,75 @@
+#include "agent/host/rivals.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/host/file.h"
+#include "common/text.h"
+
+static const struct rival daemons[] = {
+	{ SETTINGS_DCB, true, "", "lldpad",
+	  "systemctl disable --now lldpad.service lldpad.socket" },
+	{ BIT_OF(IRQ), true, "", "irqbalance",
+	  "start irqbalance with --banmod=DRIVER or stop it, then roceguard apply; or set \"irq\": "
+	  "\"ignore\"" },
+};
+
+static void find_daemons(struct host *host)
+{
+	DIR *processes = opendir("/proc");
+	bool seen[COUNT_OF(daemons)] = { false };
+
+	if (!processes)
+		return;
+	for (const struct dirent *entry; (entry = readdir(processes));) {
+		char command[32];
+
+		if (entry->d_name[0] < '1' || entry->d_name[0] > '9' ||
+		    file_read_text(command, sizeof(command), "/proc/%s/comm", entry->d_name) < 0)
+			continue;
+		for (size_t i = 0; i < COUNT_OF(daemons); i++)
+			seen[i] = seen[i] || text_equal(command, daemons[i].name);
+	}
+	closedir(processes);
+	for (size_t i = 0; i < COUNT_OF(daemons); i++)
+		if (seen[i])
+			*array_push(&host->rivals) = daemons[i];
+}
+
+static bool broadcom_script_is_off(void)
+{
+	char settings[4096];
+	char *rest = settings;
+
+	file_read_text(settings, sizeof(settings), "/etc/bnxt_re/bnxt_re.conf");
+	while (rest)
+		if (text_equal(text_trim(strsep(&rest, "\n")), "ENABLE_FC=0"))
+			return true;
+	return false;
+}
+
+static void find_broadcom_script(struct host *host)
+{
+	static const char *const directories[] = { "/etc", "/run", "/usr/lib", "/lib" };
+	struct rival script = { SETTINGS_DCB | SETTINGS_CONGESTION | BIT_OF(TOS), false, "broadcom",
+				"", "set ENABLE_FC=0 in /etc/bnxt_re/bnxt_re.conf" };
+
+	for (size_t i = 0; i < COUNT_OF(directories); i++) {
+		struct stat status;
+
+		TEXT_FORMAT(script.name, "%s/udev/rules.d/90-bnxt_re.rules", directories[i]);
+		if (stat(script.name, &status) < 0)
+			continue;
+		/* The first file of the name wins, and an empty one masks the rule. */
+		if (status.st_size && !broadcom_script_is_off())
+			*array_push(&host->rivals) = script;
+		return;
+	}
+}
+
+void rivals_find(struct host *host)
+{
+	find_daemons(host);
+	find_broadcom_script(host);
+}

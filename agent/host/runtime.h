@@ -1,0 +1,26 @@
+/* What roceguard's processes tell each other through /run. It does not outlive a boot. */
+#ifndef ROCEGUARD_AGENT_HOST_RUNTIME_H
+#define ROCEGUARD_AGENT_HOST_RUNTIME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/port.h"
+
+/*
+ * Takes the named lock, waiting until the deadline. Returns a descriptor whose closing releases
+ * it, -EWOULDBLOCK if it stayed taken, or another negative errno.
+ */
+int runtime_lock(const char *name, int64_t deadline_ns);
+/* The path of a file in the runtime directory, which is made if it is missing. */
+void runtime_path(const char *name, char *out, size_t size);
+
+/* A short note. One that is missing reads as empty. */
+void runtime_write(const char *name, const char *text);
+void runtime_read(const char *name, char *out, size_t size);
+
+/* Carry the port's `pending` and `disturbed_ns` from the process that writes to those that read. */
+void runtime_save_port(const struct port *port);
+void runtime_load_port(struct port *port);
+
+#endif

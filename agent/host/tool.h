@@ -1,0 +1,36 @@
+/* Vendors' programs: run by absolute path, with no shell, one at a time, with a deadline. */
+#ifndef ROCEGUARD_AGENT_HOST_TOOL_H
+#define ROCEGUARD_AGENT_HOST_TOOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+#include "policies/policy.h"
+
+enum {
+	MAX_TOOL_OUTPUT = 256 * 1024
+};
+
+struct tool {
+	const char *names[3]; /* the first that is installed runs; ends with NULL */
+	bool never_kill;      /* interrupting it is worse than leaving it to run on */
+};
+
+/* Takes the policy's directory and timeout. No tool starts or runs past a non-zero deadline. */
+void tool_configure(const struct policy *policy, int64_t deadline_ns);
+/* The name under which it is installed; or NULL. */
+const char *tool_installed_name(const struct tool *tool);
+
+/*
+ * `arguments` ends with NULL. Returns 0 with what it printed in *output, which the caller frees,
+ * or a negative errno with err set. Output no older than `max_age_ns` may be reused.
+ */
+int tool_read(const struct tool *tool, const char *const arguments[], int64_t max_age_ns,
+	      char **output, struct error *err);
+/* Runs it for its effect, and forgets what it printed before. */
+int tool_write(const struct tool *tool, const char *const arguments[], struct error *err);
+/* The next tool_read() of anything that can change while the host runs asks the tool. */
+void tool_forget_readings(void);
+
+#endif
