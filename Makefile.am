@@ -3,6 +3,10 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-proto
 	-Wmissing-prototypes -Wvla -fstack-protector-strong $(CHECK_CFLAGS)
 LDADD = libroceguard.a $(DEPS_LIBS) -lm $(CMOCKA_LIBS)
 
+sbin_PROGRAMS = roceguard
+roceguard_SOURCES = agent/main.c
+roceguard_LDADD = libroceguard.a $(DEPS_LIBS) -lm
+
 noinst_LIBRARIES = libroceguard.a
 libroceguard_a_SOURCES =
 UNIT_TESTS =

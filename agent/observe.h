@@ -1,14 +1,30 @@
-/* Reads this host and judges its settings against the policy. */
+/* Reads this host and judges its settings against the policy. All of it blocks for as long as a
+ * driver does. */
 #ifndef ROCEGUARD_AGENT_OBSERVE_H
 #define ROCEGUARD_AGENT_OBSERVE_H
 
+#include "common/host.h"
 #include "common/report.h"
+#include "policies/plan.h"
 #include "policies/policy.h"
 
-/*
- * Fills an empty report with the selected ports and their graded readiness findings. What cannot
- * be read becomes an `unknown` finding. Blocks for as long as a driver does.
- */
+struct survey {
+	int64_t taken_ns;
+	struct host host;
+	struct plan *plans; /* one for each device */
+};
+
+/* Reads every setting that the policy has a view on, and the optional ones in `extra`. */
+void survey_take(const struct policy *policy, setting_set extra, struct survey *survey);
+void survey_free(struct survey *survey);
+struct plan *survey_plan(const struct survey *survey, const struct device *device);
+/* Fills an empty report with the ports and their graded findings. */
+void survey_report(const struct policy *policy, const struct survey *survey, struct report *report);
+/* Adds firmware.settings, which takes vendors' tools and may be slow. */
+void report_add_firmware(const struct policy *policy, struct report *report);
+
+/* A survey's report. What cannot be read becomes an `unknown` finding. */
 void observe_host(const struct policy *policy, struct report *report);
+void observe_host_name(struct report *report);
 
 #endif

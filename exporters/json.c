@@ -45,6 +45,14 @@ struct json_object *json_put_array(struct json_object *object, const char *key)
 	return member;
 }
 
+struct json_object *json_push_object(struct json_object *array)
+{
+	struct json_object *object = must(json_object_new_object());
+
+	json_object_array_add(array, object);
+	return object;
+}
+
 void json_print(FILE *out, struct json_object *value)
 {
 	int flags =

@@ -22,6 +22,7 @@ void json_put_bool(struct json_object *object, const char *key, bool value);
 /* Each returns the new member, which `object` owns. */
 struct json_object *json_put_object(struct json_object *object, const char *key);
 struct json_object *json_put_array(struct json_object *object, const char *key);
+struct json_object *json_push_object(struct json_object *array);
 
 /* Prints it indented, and releases it. */
 void json_print(FILE *out, struct json_object *value);

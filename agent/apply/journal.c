@@ -1,0 +1,89 @@
+#include "agent/apply/journal.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+static void journal_drop(struct journal *journal, struct journal_entry *entry)
+{
+	size_t after = (size_t)(journal->entries.items + --journal->entries.count - entry);
+
+	array_free(&entry->irqs);
+	array_free(&entry->routes);
+	memmove(entry, entry + 1, after * sizeof(*entry));
+}
+
+void journal_drop_untouched(struct journal *journal)
+{
+	for (size_t i = journal->entries.count; i-- > 0;)
+		if (journal->entries.items[i].state == ENTRY_WAITING)
+			journal_drop(journal, &journal->entries.items[i]);
+}
+
+void journal_free(struct journal *journal)
+{
+	while (journal->entries.count)
+		journal_drop(journal, &journal->entries.items[journal->entries.count - 1]);
+	array_free(&journal->entries);
+}
+
+static struct journal_entry *find(const struct journal *journal, uint32_t ifindex, const char *name,
+				  const char *pci)
+{
+	struct journal_entry *by_name = NULL;
+
+	array_each(entry, &journal->entries) {
+		if (!text_equal(entry->pci, pci))
+			continue;
+		if (entry->ifindex == ifindex)
+			return entry;
+		if (text_equal(entry->port, name))
+			by_name = entry;
+	}
+	return by_name;
+}
+
+struct journal_entry *journal_find(const struct journal *journal, const struct port *port)
+{
+	return find(journal, port->ifindex, port->name, port->pci);
+}
+
+static struct journal_entry *add_older_first(struct journal *journal,
+					     const struct journal_entry *newer)
+{
+	struct journal_entry *entry = find(journal, newer->ifindex, newer->port, newer->pci);
+
+	if (!entry) {
+		entry = array_push(&journal->entries);
+		TEXT_COPY(entry->pci, newer->pci);
+		entry->state = newer->state;
+		entry->admin_up = newer->admin_up;
+	}
+	TEXT_COPY(entry->port, newer->port);
+	entry->ifindex = newer->ifindex;
+	settings_copy(&entry->before, &newer->before, newer->before.known & ~entry->before.known);
+	array_each(vector, &newer->irqs)
+		if (!irq_list_find(&entry->irqs, vector))
+			*array_push(&entry->irqs) = *vector;
+	return entry;
+}
+
+struct journal_entry *journal_record(struct journal *journal, const struct device *device,
+				     setting_set which)
+{
+	const struct port *port = &device->port;
+	struct journal_entry now = { .ifindex = port->ifindex, .admin_up = port->admin_up };
+
+	TEXT_COPY(now.port, port->name);
+	TEXT_COPY(now.pci, port->pci);
+	settings_copy(&now.before, &port->settings, which & port->settings.known);
+	if (which & BIT_OF(IRQ))
+		now.irqs = device->irqs;
+	return add_older_first(journal, &now);
+}
+
+void journal_merge(struct journal *journal, const struct journal *newer)
+{
+	array_each(entry, &newer->entries)
+		add_older_first(journal, entry);
+}

@@ -1,0 +1,50 @@
+/* What ports held before a write. The JSON form is versioned: see docs/safety.md. */
+#ifndef ROCEGUARD_AGENT_APPLY_JOURNAL_H
+#define ROCEGUARD_AGENT_APPLY_JOURNAL_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+
+#include "agent/host/routes.h"
+#include "common/error.h"
+#include "common/host.h"
+
+enum entry_state {
+	ENTRY_WAITING, /* nothing has been written */
+	ENTRY_WRITING, /* in an unknown state between old and new: to be put back */
+	ENTRY_DONE,
+};
+
+struct journal_entry {
+	char port[IF_NAMESIZE];
+	char pci[32];
+	uint32_t ifindex;
+	enum entry_state state;
+	bool admin_up;
+	struct settings before; /* only those that the writes can reach are known */
+	irq_list irqs;
+	saved_list routes;
+};
+
+/* All zero is an empty journal. */
+struct journal {
+	char boot_id[40];
+	ARRAY(struct journal_entry) entries;
+};
+
+void journal_free(struct journal *journal);
+/* Removes the entries that are waiting. */
+void journal_drop_untouched(struct journal *journal);
+/* The same port, even after a rename or a reload of its driver; or NULL. */
+struct journal_entry *journal_find(const struct journal *journal, const struct port *port);
+/* Records `which` settings of the device, except those that have an older value on record. */
+struct journal_entry *journal_record(struct journal *journal, const struct device *device,
+				     setting_set which);
+/* Adds the entries of `newer`, in which the older value of each setting stands. */
+void journal_merge(struct journal *journal, const struct journal *newer);
+
+struct json_object *journal_to_json(const struct journal *journal);
+/* Returns 0, or -EBADMSG with err set. Either way, free the journal. */
+int journal_from_json(struct json_object *root, struct journal *journal, struct error *err);
+
+#endif

@@ -1,0 +1,140 @@
+#include "agent/apply/apply.h"
+
+#include "agent/apply/journal_store.h"
+#include "agent/host/runtime.h"
+#include "agent/vendors/family.h"
+#include "common/log.h"
+#include "common/text.h"
+
+static struct journal_entry *entry_to_undo(const struct journal *journal,
+					   const struct device *device)
+{
+	struct journal_entry *entry = journal_find(journal, &device->port);
+
+	return entry && entry->state != ENTRY_WAITING ? entry : NULL;
+}
+
+/* All or nothing: half a host on each policy would be the worst of both. */
+static bool must_wait(struct transaction *transaction, const struct host *host)
+{
+	char busy[200] = "";
+	bool waits = false;
+
+	array_each(device, &host->devices) {
+		const struct journal_entry *entry = entry_to_undo(&transaction->journal, device);
+		struct plan plan;
+
+		if (!entry)
+			continue;
+		transaction_plan_back(entry, device, &plan);
+		plan_list(device, &plan, plan.differing, CHANGE_PENDING, NULL,
+			  &transaction->changes);
+		waits = waits ||
+			transaction_deferred(transaction->force, device, &plan, busy, sizeof(busy));
+		plan_free(&plan);
+	}
+	array_each(change, &transaction->changes)
+		TEXT_COPY(change->reason, busy);
+	if (!waits)
+		transaction->changes.count = 0;
+	return waits;
+}
+
+static int undo_port(struct transaction *transaction, struct journal_entry *entry,
+		     struct device *device)
+{
+	size_t first = transaction->changes.count;
+	struct error why;
+	struct plan plan;
+	int rc;
+
+	device_read(device, entry->before.known);
+	transaction_plan_back(entry, device, &plan);
+	plan_list(device, &plan, plan.differing, CHANGE_MADE, NULL, &transaction->changes);
+	entry->ifindex = entry->state == ENTRY_DONE ? device->port.ifindex : entry->ifindex;
+	rc = transaction_open_port(transaction, entry, device, plan.disruptive);
+	plan_free(&plan);
+	if (rc < 0)
+		why = transaction->error;
+	else
+		rc = transaction_put_back(transaction, entry, device, &why);
+	if (rc == 0) {
+		entry->state = ENTRY_WAITING;
+		device->port.pending = 0;
+		runtime_save_port(&device->port);
+		return 0;
+	}
+	log_error("%s: cannot put it back: %s; the next rollback tries again", device->port.name,
+		  why.text);
+	transaction_mark_failed(transaction, first, &why);
+	return rc;
+}
+
+/* The last apply becomes the open journal, so that a rollback that is killed can be taken up again.
+ */
+static int reopen_last(struct transaction *transaction)
+{
+	static const struct journal nothing;
+	int rc = journal_save(JOURNAL_OPEN, &transaction->journal, &transaction->error);
+
+	return rc < 0 ? rc : journal_save(JOURNAL_LAST, &nothing, &transaction->error);
+}
+
+static enum exit_code undo_ports(struct transaction *transaction, struct host *host)
+{
+	struct journal *journal = &transaction->journal;
+	bool failed = false;
+
+	array_each(device, &host->devices) {
+		struct journal_entry *entry = entry_to_undo(journal, device);
+
+		if (entry && undo_port(transaction, entry, device) < 0)
+			failed = true;
+	}
+	array_each(entry, &journal->entries) {
+		if (entry->state == ENTRY_WAITING || failed)
+			continue;
+		log_error("%s is gone, so it was not put back; the next rollback tries again",
+			  entry->port);
+		failed = true;
+	}
+	journal_drop_untouched(journal);
+	if (journal_save(JOURNAL_OPEN, journal, &transaction->error) < 0) {
+		log_error("%s", transaction->error.text);
+		return EXIT_HOST_FAULT;
+	}
+	return failed ? EXIT_HOST_FAULT : EXIT_READY;
+}
+
+enum exit_code apply_rollback(struct transaction *transaction)
+{
+	struct journal *journal = &transaction->journal;
+	struct host host = { 0 };
+	enum exit_code code;
+	bool undoes_last;
+
+	journal_drop_untouched(journal);
+	undoes_last = !journal->entries.count;
+	if (undoes_last) {
+		journal_free(journal);
+		if (journal_load(JOURNAL_LAST, journal, &transaction->error) < 0) {
+			log_error("%s", transaction->error.text);
+			return EXIT_HOST_FAULT;
+		}
+	}
+	if (!journal->entries.count) {
+		log_info("nothing to roll back: no apply since the last rollback or boot");
+		return EXIT_READY;
+	}
+	transaction_find_ports(transaction, journal, &host);
+	if (must_wait(transaction, &host)) {
+		code = EXIT_DEFERRED;
+	} else if (undoes_last && reopen_last(transaction) < 0) {
+		log_error("%s", transaction->error.text);
+		code = EXIT_HOST_FAULT;
+	} else {
+		code = undo_ports(transaction, &host);
+	}
+	host_free(&host);
+	return code;
+}

@@ -1,0 +1,234 @@
+#include "agent/command_line.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "agent/commands/commands.h"
+#include "agent/policy_file.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "config.h"
+
+static const struct command commands[] = {
+	{ "show", command_show, "", NULL, "each port's state on one screen (the default command)" },
+	{ "check", command_check, "peers listen strict timeout verbose", NULL,
+	  "is this host ready? With --peers, prove it with RDMA probes" },
+	{ "plan", command_plan, "", NULL, "what apply would change" },
+	{ "apply", command_apply, "force timeout", NULL, "make the ports meet the policy" },
+	{ "rollback", command_rollback, "force timeout", NULL, "undo the last apply" },
+	{ "init", command_init, "", NULL, "print a policy drafted from this host" },
+	{ "daemon", command_daemon, "peers listen verbose", NULL,
+	  "watch, probe and serve metrics; in enforce mode, repair drift" },
+	{ "incidents", command_incidents, "timeout", "[HOST]", "a daemon's flight recorder" },
+};
+
+enum flag_type {
+	TYPE_SWITCH,
+	TYPE_TEXT,
+	TYPE_SECONDS,
+	TYPE_COUNT
+};
+
+static const struct flag {
+	const char *name;
+	const char *value; /* its name in help */
+	enum flag_type type;
+	size_t offset;
+	const char *purpose;
+} flags[] = {
+#define AT(field) offsetof(struct options, field)
+	{ "peers", "LIST", TYPE_TEXT, AT(peers),
+	  "hosts, as in a,b:14792,gpu[001-128]; or @FILE; or a discovery URL" },
+	{ "listen", "ADDR:PORT", TYPE_TEXT, AT(listen),
+	  "where peers and scrapes connect (default " DEFAULT_LISTEN ")" },
+	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
+	{ "force", "", TYPE_SWITCH, AT(force), "disturb traffic even on a busy port" },
+	{ "port", "NETDEV", TYPE_TEXT, AT(port), "probe from this port only" },
+	{ "count", "N", TYPE_COUNT, AT(count), "stop after N rounds" },
+	{ "timeout", "SECONDS", TYPE_SECONDS, AT(timeout_seconds), "stop waiting after this long" },
+	{ "verbose", "", TYPE_SWITCH, AT(verbose), "say more" },
+	{ "policy", "FILE", TYPE_TEXT, AT(policy_path),
+	  "default " DEFAULT_POLICY_PATH ", else the lossless profile" },
+	{ "json", "", TYPE_SWITCH, AT(json), "print the result as JSON" },
+#undef AT
+};
+
+static bool takes(const struct command *command, const struct flag *flag)
+{
+	char names[256];
+	char name[32];
+
+	TEXT_FORMAT(names, " policy json %s ", command ? command->flags : "");
+	TEXT_FORMAT(name, " %s ", flag->name);
+	return strstr(names, name);
+}
+
+static void print_help(const struct command *command)
+{
+	if (command) {
+		printf("Usage: roceguard %s [FLAG...]%s%s\n%s\n", command->name,
+		       command->operand ? " " : "", command->operand ? command->operand : "",
+		       command->purpose);
+	} else {
+		puts("Usage: roceguard [COMMAND] [FLAG...]\nConfigures RoCEv2 ports, and proves "
+		     "with RDMA probes that they are lossless.\n");
+		for (size_t i = 0; i < COUNT_OF(commands); i++)
+			printf("  %-14s %s\n", commands[i].name, commands[i].purpose);
+	}
+	putchar('\n');
+	for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+		if (takes(command, flag))
+			printf("  --%s %-*s %s\n", flag->name, 17 - (int)strlen(flag->name),
+			       flag->value, flag->purpose);
+	printf("  --%-18s %s\n", "help",
+	       command ? "this text" : "this text; after a command, its own flags");
+	puts("\nExit: 0 ready or done, 1 this host is at fault, 2 bad usage or policy, 3 unknown,\n"
+	     "4 the fault is elsewhere, 5 a change was deferred. See roceguard(8).");
+}
+
+static int find_command(const char *name, const struct command **command, struct error *err)
+{
+	const char *closest = NULL;
+
+	for (*command = commands; *command < commands + COUNT_OF(commands); ++*command) {
+		if (text_equal(name, (*command)->name))
+			return 0;
+		text_keep_closest(name, (*command)->name, &closest);
+	}
+	*command = NULL;
+	if (closest)
+		return error_set(err, -EINVAL, "unknown command %s; did you mean %s?", name,
+				 closest);
+	return error_set(err, -EINVAL, "unknown command %s; see roceguard --help", name);
+}
+
+static int store(const struct flag *flag, const char *value, struct options *options,
+		 struct error *err)
+{
+	void *field = (char *)options + flag->offset;
+	uint64_t count = 0;
+	char *end;
+
+	if (flag->type == TYPE_SWITCH) {
+		*(bool *)field = true;
+		return value ? error_set(err, -EINVAL, "--%s takes no value", flag->name) : 0;
+	}
+	if (!value || !value[0] || text_starts_with(value, "--"))
+		return error_set(err, -EINVAL, "--%s needs %s", flag->name, flag->value);
+	if (flag->type == TYPE_TEXT) {
+		if (*(const char **)field)
+			return error_set(err, -EINVAL, "--%s is given twice", flag->name);
+		*(const char **)field = value;
+	} else if (flag->type == TYPE_COUNT) {
+		if (text_to_u64(value, INT32_MAX, &count) < 0 || !count)
+			return error_set(err, -EINVAL, "--%s needs a whole number above 0, not %s",
+					 flag->name, value);
+		*(unsigned *)field = (unsigned)count;
+	} else {
+		*(double *)field = strtod(value, &end);
+		if (*end || !(*(double *)field >= 1 && *(double *)field <= 86400))
+			return error_set(err, -EINVAL, "--%s needs 1 to 86400 seconds, not %s",
+					 flag->name, value);
+	}
+	return 0;
+}
+
+struct parser {
+	char **word;
+	struct options *options;
+	const struct command *command;
+	bool given[COUNT_OF(flags)];
+	bool help;
+	bool version;
+	struct error err;
+};
+
+/* Not getopt_long, whose abbreviations would break as flags are added. */
+static int take_flag(struct parser *parser)
+{
+	const char *word = *parser->word + strspn(*parser->word, "-");
+	const char *equals = strchr(word, '=');
+	const char *closest = NULL;
+	char name[64];
+
+	TEXT_FORMAT(name, "%.*s", (int)strcspn(word, "="), word);
+	for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+		const char *value = equals ? equals + 1 : NULL;
+
+		text_keep_closest(name, flag->name, &closest);
+		if (!text_equal(name, flag->name) || word != *parser->word + 2)
+			continue;
+		if (!equals && flag->type != TYPE_SWITCH && parser->word[1])
+			value = *++parser->word;
+		parser->given[flag - flags] = true;
+		return store(flag, value, parser->options, &parser->err);
+	}
+	if (!closest)
+		return error_set(&parser->err, -EINVAL, "unknown flag %s; see roceguard --help",
+				 *parser->word);
+	return error_set(&parser->err, -EINVAL, "unknown flag %s; did you mean --%s?",
+			 *parser->word, closest);
+}
+
+static int take_word(struct parser *parser)
+{
+	const char *word = *parser->word;
+
+	if (text_equal(word, "--help") || text_equal(word, "-h") ||
+	    (!parser->command && text_equal(word, "help")))
+		parser->help = true;
+	else if (text_equal(word, "--version"))
+		parser->version = true;
+	else if (word[0] == '-')
+		return take_flag(parser);
+	else if (!parser->command)
+		return find_command(word, &parser->command, &parser->err);
+	else if (parser->command->operand && !parser->options->operand)
+		parser->options->operand = word;
+	else
+		return error_set(&parser->err, -EINVAL,
+				 "unexpected word %s; see roceguard %s --help", word,
+				 parser->command->name);
+	return 0;
+}
+
+static int check_fit(struct parser *parser)
+{
+	const struct command *command = parser->command;
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (parser->given[i] && !takes(command, &flags[i]))
+			return error_set(&parser->err, -EINVAL,
+					 "%s takes no --%s; see roceguard %s --help", command->name,
+					 flags[i].name, command->name);
+	if (command->operand && command->operand[0] != '[' && !parser->options->operand)
+		return error_set(&parser->err, -EINVAL, "%s needs %s", command->name,
+				 command->operand);
+	return 0;
+}
+
+const struct command *command_line_parse(int argc, char **argv, struct options *options,
+					 enum exit_code *code)
+{
+	struct parser parser = { .options = options };
+	int rc = 0;
+
+	*code = EXIT_READY;
+	for (parser.word = argv + 1; parser.word < argv + argc && rc == 0; parser.word++)
+		rc = take_word(&parser);
+	if (rc == 0 && (parser.help || parser.version)) {
+		if (parser.help)
+			print_help(parser.command);
+		else
+			puts(PACKAGE_STRING);
+		return NULL;
+	}
+	if (!parser.command)
+		parser.command = &commands[0];
+	if (rc == 0 && check_fit(&parser) == 0)
+		return parser.command;
+	log_error("%s", parser.err.text);
+	*code = EXIT_USAGE;
+	return NULL;
+}

@@ -1,0 +1,37 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/commands/commands.h"
+#include "agent/keeper.h"
+#include "agent/watch/watch.h"
+#include "common/log.h"
+
+enum exit_code command_daemon(const struct options *options, const struct policy *policy)
+{
+	enum exit_code code;
+	sigset_t early;
+	pid_t watcher;
+	int feed[2];
+
+	/* Held until the keeper has its handlers: the watcher may end, or a reload come, at once.
+	 */
+	sigemptyset(&early);
+	sigaddset(&early, SIGCHLD);
+	sigaddset(&early, SIGHUP);
+	sigprocmask(SIG_BLOCK, &early, NULL);
+	/* Before any device is touched, so that the watcher inherits nothing of root's. */
+	watcher = pipe2(feed, O_CLOEXEC) == 0 ? fork() : -1;
+	if (watcher < 0) {
+		log_error("cannot start the watcher: %s", strerror(errno));
+		return EXIT_UNKNOWN;
+	}
+	close(feed[watcher ? 0 : 1]);
+	if (watcher == 0)
+		_exit((int)watch_forever(options, feed[0]));
+	code = keeper_run(options, policy, watcher, feed[1]);
+	close(feed[1]);
+	return code;
+}

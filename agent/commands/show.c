@@ -1,0 +1,42 @@
+#include "agent/commands/commands.h"
+#include "agent/observe.h"
+#include "common/log.h"
+#include "exporters/json.h"
+#include "exporters/table.h"
+
+static void print_summary(const struct policy *policy, const struct report *report)
+{
+	size_t raised = 0;
+
+	array_each(finding, &report->findings)
+		raised += finding->status >= STATUS_WARN;
+	array_each(note, &report->unchecked)
+		printf("not shown: %s\n", note->text);
+	if (raised)
+		printf("policy %s: %zu finding%s, which `roceguard check` explains\n",
+		       policy->source, raised, raised == 1 ? "" : "s");
+	else
+		printf("policy %s: no setting is known to differ\n", policy->source);
+}
+
+enum exit_code command_show(const struct options *options, const struct policy *policy)
+{
+	struct report report = { 0 };
+	struct survey survey;
+	bool has_ports;
+
+	survey_take(policy, options->json ? SETTINGS_OPTIONAL & ~SETTINGS_RECOVERY : 0, &survey);
+	survey_report(policy, &survey, &report);
+	has_ports = report.ports.count;
+	if (options->json) {
+		json_print(stdout, report_to_json(&report));
+	} else if (has_ports) {
+		table_print_ports(stdout, &report);
+		print_summary(policy, &report);
+	}
+	if (!has_ports)
+		log_error("%s; %s", survey.host.no_ports.reason, survey.host.no_ports.fix);
+	survey_free(&survey);
+	report_free(&report);
+	return has_ports ? EXIT_READY : EXIT_UNKNOWN;
+}

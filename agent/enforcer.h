@@ -1,0 +1,27 @@
+/* Enforce mode: decides when the keeper applies the policy, and what it must leave alone. */
+#ifndef ROCEGUARD_AGENT_ENFORCER_H
+#define ROCEGUARD_AGENT_ENFORCER_H
+
+#include <stdbool.h>
+
+#include "agent/observe.h"
+#include "policies/enforcement.h"
+
+struct enforcer {
+	void (*on_disturbance)(void *context, const struct port *port);
+	void *context;
+	enforcement records;
+	bool recovery_tried;
+	int64_t blocked_until_ns; /* after a transaction that could not start */
+};
+
+/* Takes note of a fresh survey. Returns whether there is anything to write. */
+bool enforcer_review(struct enforcer *enforcer, const struct survey *survey);
+void enforcer_apply(struct enforcer *enforcer, const struct policy *policy,
+		    const struct survey *survey, struct keeper_status *status);
+void enforcer_findings(const struct enforcer *enforcer, const struct survey *survey,
+		       finding_list *findings);
+/* Starts afresh, as for a new policy. */
+void enforcer_forget(struct enforcer *enforcer);
+
+#endif

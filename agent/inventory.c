@@ -1,0 +1,323 @@
+#include "agent/inventory.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "agent/host/ethtool.h"
+#include "agent/host/file.h"
+#include "agent/host/gids.h"
+#include "agent/host/links.h"
+#include "agent/host/rdma.h"
+#include "agent/host/routes.h"
+#include "agent/vendors/family.h"
+#include "common/text.h"
+#include "policies/match.h"
+
+enum {
+	MOST_RELATIVES = 64
+};
+
+/* An RDMA port with the netdevs around it. */
+struct candidate {
+	const struct rdma_port *rdma;
+	const struct link *link; /* its netdev, or that netdev's bond */
+	struct port identity;    /* of the netdev, or of a bond's first member */
+	size_t relative_count;
+	const struct link *relatives[MOST_RELATIVES]; /* members, and links above it */
+	enum match match;
+	bool addressed;
+	bool default_route;
+};
+
+struct inventory {
+	const struct policy *policy;
+	struct host *host;
+	link_list links;
+	rdma_port_list rdma_ports;
+	ARRAY(struct candidate) candidates;
+	bool pattern_used[MAX_PATTERNS];
+};
+
+static void skip(struct host *host, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+static void skip(struct host *host, const char *format, ...)
+{
+	struct note *note = array_push(&host->skipped);
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(note->text, sizeof(note->text), format, args);
+	va_end(args);
+}
+
+static bool is_bond(const struct link *link)
+{
+	return link && text_equal(link->kind, "bond");
+}
+
+static bool is_member(const struct candidate *candidate, const struct link *link)
+{
+	return is_bond(candidate->link) && link->master == candidate->link->ifindex;
+}
+
+static void identify(const struct link *link, struct port *port)
+{
+	TEXT_COPY(port->name, link->name);
+	port->ifindex = link->ifindex;
+	port->numa_node = -1;
+	ethtool_read_identity(port);
+	if (link->kind[0] && !strchr(port->pci, ':'))
+		port->pci[0] = '\0';
+}
+
+static enum match match_link(struct inventory *inventory, const struct link *link, const char *rdma,
+			     const char *pci)
+{
+	const struct patterns *patterns = &inventory->policy->match;
+	struct names names = { link->name, rdma, pci, link->addresses, link->address_count };
+
+	for (size_t i = 0; i < patterns->count; i++)
+		if (match_pattern(patterns->items[i], &names) != MATCH_NONE)
+			inventory->pattern_used[i] = true;
+	return match_patterns(patterns, &names);
+}
+
+static void add_relative(struct inventory *inventory, struct candidate *candidate,
+			 const struct link *link)
+{
+	struct port member = { 0 };
+	enum match match;
+
+	if (is_member(candidate, link)) {
+		identify(link, &member);
+		if (!candidate->identity.pci[0] || strcmp(member.pci, candidate->identity.pci) < 0)
+			candidate->identity = member;
+	}
+	match = match_link(inventory, link, "", member.pci);
+	if (match > candidate->match)
+		candidate->match = match;
+	candidate->addressed = candidate->addressed || link->address_count;
+	candidate->default_route = candidate->default_route || link->default_route;
+	if (candidate->relative_count < MOST_RELATIVES)
+		candidate->relatives[candidate->relative_count++] = link;
+}
+
+static void add_candidate(struct inventory *inventory, const struct rdma_port *rdma,
+			  const struct link *link)
+{
+	struct candidate candidate = { .rdma = rdma,
+				       .link = link,
+				       .addressed = link->address_count,
+				       .default_route = link->default_route };
+
+	if (!is_bond(link))
+		identify(link, &candidate.identity);
+	candidate.match = match_link(inventory, link, rdma->device, candidate.identity.pci);
+	array_each(other, &inventory->links)
+		if (other != link &&
+		    (is_member(&candidate, other) || link_rests_on(&inventory->links, other, link)))
+			add_relative(inventory, &candidate, other);
+	*array_push(&inventory->candidates) = candidate;
+}
+
+static void consider(struct inventory *inventory, const struct rdma_port *rdma)
+{
+	const struct link *link = links_find(&inventory->links, rdma->ifindex);
+	const struct link *master = link ? links_find(&inventory->links, link->master) : NULL;
+
+	if (rdma->protocol[0] && !text_equal(rdma->protocol, "roce")) {
+		skip(inventory->host, "%s port %u is %s, not RoCE", rdma->device, rdma->port,
+		     text_equal(rdma->protocol, "iw")   ? "iWARP"
+		     : text_equal(rdma->protocol, "ib") ? "InfiniBand"
+							: rdma->protocol);
+		return;
+	}
+	if (!link) {
+		skip(inventory->host, "%s port %u has no netdev in this network namespace",
+		     rdma->device, rdma->port);
+		return;
+	}
+	if (is_bond(master))
+		link = master;
+	/* Without hardware bonding each member has an RDMA device; the one with the carrier serves.
+	 */
+	array_each(candidate, &inventory->candidates) {
+		if (candidate->link != link)
+			continue;
+		if (rdma->active && !candidate->rdma->active)
+			candidate->rdma = rdma;
+		return;
+	}
+	add_candidate(inventory, rdma, link);
+}
+
+static int by_bus_address(const void *left, const void *right)
+{
+	const struct candidate *a = left;
+	const struct candidate *b = right;
+	int order = strcmp(a->identity.pci, b->identity.pci);
+
+	if (!order)
+		order = strverscmp(a->rdma->device, b->rdma->device);
+	return order ? order : (int)a->rdma->port - (int)b->rdma->port;
+}
+
+static struct device *add_device(struct host *host, const struct candidate *candidate,
+				 const struct link *link, enum port_kind kind, uint32_t rail)
+{
+	struct device *device = array_push(&host->devices);
+	struct port *port = &device->port;
+
+	if (link == candidate->link && kind != PORT_BOND)
+		*port = candidate->identity;
+	else
+		identify(link, port);
+	if (kind == PORT_PHYSICAL && file_exists("/sys/class/net/%s/device/physfn", link->name))
+		kind = PORT_VF;
+	port->kind = kind;
+	port->rail = rail;
+	if (link != candidate->link)
+		TEXT_COPY(port->parent, candidate->link->name);
+	TEXT_COPY(port->rdma, candidate->rdma->device);
+	TEXT_COPY(port->rdma_driver, candidate->rdma->driver);
+	port->rdma_index = candidate->rdma->index;
+	port->rdma_port = candidate->rdma->port;
+	port->rdma_active = candidate->rdma->active;
+	port->default_route = candidate->default_route;
+	port->protected = candidate->default_route && candidate->match != MATCH_EXACT;
+	device->addressed = candidate->addressed;
+	device->adapter = &family_of(&candidate->identity)->adapter;
+	TEXT_COPY(port->adapter, device->adapter->name);
+	return device;
+}
+
+/* The links above the port that the policy singles out; if there are none, all with an address. */
+static size_t find_owners(struct inventory *inventory, const struct candidate *candidate,
+			  const struct link *owners[], bool *chosen)
+{
+	bool port_named = match_link(inventory, candidate->link, "", "") != MATCH_NONE &&
+			  candidate->link->address_count;
+	size_t count = 0;
+
+	*chosen = true;
+	for (size_t i = 0; i < candidate->relative_count; i++)
+		if (candidate->relatives[i]->address_count &&
+		    match_link(inventory, candidate->relatives[i], "", "") != MATCH_NONE)
+			owners[count++] = candidate->relatives[i];
+	if (count && !port_named)
+		return count;
+	count = 0;
+	if (candidate->link->address_count)
+		owners[count++] = candidate->link;
+	for (size_t i = 0; i < candidate->relative_count; i++)
+		if (candidate->relatives[i]->address_count)
+			owners[count++] = candidate->relatives[i];
+	*chosen = count == 1;
+	return count;
+}
+
+static void add_port(struct inventory *inventory, const struct candidate *candidate, uint32_t rail)
+{
+	struct host *host = inventory->host;
+	const struct link *owners[MOST_RELATIVES + 1];
+	bool chosen;
+	size_t owner_count = find_owners(inventory, candidate, owners, &chosen);
+	struct device *device =
+		add_device(host, candidate, candidate->link,
+			   is_bond(candidate->link) ? PORT_BOND : PORT_PHYSICAL, rail);
+
+	gids_read(&device->port, owners, owner_count);
+	for (size_t i = 0; i < candidate->relative_count; i++)
+		if (is_member(candidate, candidate->relatives[i]))
+			add_device(host, candidate, candidate->relatives[i], PORT_MEMBER, rail);
+	/* Another VLAN on the port may be a network with its own MTU, and no business of ours. */
+	for (size_t i = 0; i < owner_count && chosen; i++)
+		if (text_equal(owners[i]->kind, "vlan"))
+			add_device(host, candidate, owners[i], PORT_VLAN, rail);
+}
+
+static bool is_in_use(const struct candidate *candidate)
+{
+	return candidate->link->admin_up && candidate->addressed;
+}
+
+static void select_ports(struct inventory *inventory)
+{
+	bool by_pattern = inventory->policy->match.count;
+	bool has_rails = false;
+	uint32_t rail = 0;
+
+	array_each(candidate, &inventory->candidates)
+		has_rails = has_rails || (is_in_use(candidate) && !candidate->default_route);
+	array_each(candidate, &inventory->candidates) {
+		const char *name = candidate->link->name;
+
+		if (by_pattern && candidate->match == MATCH_NONE)
+			skip(inventory->host, "%s is not among the policy's ports.match", name);
+		else if (!by_pattern && !is_in_use(candidate))
+			skip(inventory->host, "%s is %s; name it in ports.match if it is a rail",
+			     name,
+			     candidate->link->admin_up ? "without an address"
+						       : "administratively down");
+		else if (!by_pattern && candidate->default_route && has_rails)
+			skip(inventory->host,
+			     "%s carries the default route and is left alone; name it in "
+			     "ports.match if it is a rail",
+			     name);
+		else
+			add_port(inventory, candidate, rail++);
+	}
+}
+
+static void explain_no_ports(struct inventory *inventory, int rc)
+{
+	struct host *host = inventory->host;
+	struct obstacle *why = &host->no_ports;
+
+	host->unreadable = rc < 0 && rc != -EPROTONOSUPPORT;
+	if (host->unreadable) {
+		TEXT_FORMAT(why->reason, "cannot list the ports: %s", strerror(-rc));
+		TEXT_COPY(why->fix, "see whether `rdma link` and `ip link` work here");
+	} else if (rc < 0) {
+		TEXT_COPY(why->reason, "no RoCE port: this kernel has no RDMA stack loaded");
+		TEXT_COPY(why->fix, "load the adapter's RDMA driver (mlx5_ib, bnxt_re, irdma, "
+				    "ionic_rdma) and ib_uverbs");
+	} else if (!host->skipped.count) {
+		TEXT_COPY(why->reason, "no RoCE port: there is no RDMA device");
+		TEXT_COPY(why->fix,
+			  "load the adapter's RDMA driver, and see that RoCE is enabled on it");
+	} else {
+		TEXT_FORMAT(why->reason, "no RoCE port: %s", host->skipped.items[0].text);
+		TEXT_COPY(why->fix,
+			  "bring a RoCE port up and give it an address, or correct ports.match");
+	}
+}
+
+void inventory_take(const struct policy *policy, struct host *host)
+{
+	struct inventory inventory = { .policy = policy, .host = host };
+	int rc = rdma_ports_read(&inventory.rdma_ports);
+
+	if (rc == 0)
+		rc = links_read(&inventory.links);
+	if (rc == 0)
+		rc = routes_mark_default(&inventory.links);
+	for (size_t i = 0; i < inventory.rdma_ports.count && rc == 0; i++)
+		consider(&inventory, &inventory.rdma_ports.items[i]);
+	if (inventory.candidates.count)
+		qsort(inventory.candidates.items, inventory.candidates.count,
+		      sizeof(struct candidate), by_bus_address);
+	select_ports(&inventory);
+	for (size_t i = 0; i < policy->match.count; i++) {
+		if (!inventory.pattern_used[i] && pattern_is_exact(policy->match.items[i])) {
+			struct note *note = array_push(&host->unmatched);
+
+			TEXT_COPY(note->text, policy->match.items[i]);
+		}
+	}
+	if (!host->devices.count)
+		explain_no_ports(&inventory, rc);
+	array_free(&inventory.candidates);
+	array_free(&inventory.rdma_ports);
+	array_free(&inventory.links);
+}

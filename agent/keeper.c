@@ -1,0 +1,265 @@
+#include "agent/keeper.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/enforcer.h"
+#include "agent/feed.h"
+#include "agent/host/events.h"
+#include "agent/host/tool.h"
+#include "agent/observe.h"
+#include "agent/policy_file.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define PERIOD_NS (5 * NS_PER_S)
+/* Lets a burst of announcements end, and GID tables catch up with addresses. */
+#define SETTLE_NS (200 * NS_PER_MS)
+/* Between looks that announcements bring on, so that a storm of them costs little. */
+#define LEAST_GAP_NS (500 * NS_PER_MS)
+/* Stored settings are advice: their tools get this long in each look, and carry on in the next. */
+#define FIRMWARE_BUDGET_NS (8 * NS_PER_S)
+#define WATCHER_GRACE_NS (3 * NS_PER_S)
+
+struct keeper {
+	const struct options *options;
+	struct policy policy;
+	pid_t watcher;
+	int feed_fd;
+	struct event_base *loop;
+	struct event *timer;
+	int64_t next_look_ns;
+	int64_t last_look_ns;
+	struct enforcer enforcer;
+	struct keeper_status status;
+	struct report report; /* the last one sent */
+	finding_list firmware;
+	enum exit_code exit_code;
+};
+
+static void look_by(struct keeper *keeper, int64_t when_ns)
+{
+	int64_t wait_ns = when_ns - clock_now_ns();
+	struct timeval wait = { 0 };
+
+	if (evtimer_pending(keeper->timer, NULL) && keeper->next_look_ns <= when_ns)
+		return;
+	if (wait_ns > 0)
+		wait = (struct timeval){ wait_ns / NS_PER_S, wait_ns % NS_PER_S / NS_PER_US };
+	keeper->next_look_ns = when_ns;
+	event_base_update_cache_time(keeper->loop);
+	evtimer_add(keeper->timer, &wait);
+}
+
+static void look_soon(void *context)
+{
+	struct keeper *keeper = context;
+	int64_t settled_ns = clock_now_ns() + SETTLE_NS;
+	int64_t rested_ns = keeper->last_look_ns + LEAST_GAP_NS;
+
+	look_by(keeper, settled_ns > rested_ns ? settled_ns : rested_ns);
+}
+
+static void send_report(struct keeper *keeper)
+{
+	keeper->status.running = true;
+	keeper->status.enforcing = keeper->policy.enforce && geteuid() == 0;
+	keeper->report.head.keeper = keeper->status;
+	keeper->report.head.period_ns = PERIOD_NS;
+	/* If the watcher is gone, SIGCHLD follows. */
+	feed_send(keeper->feed_fd, &keeper->policy, &keeper->report);
+}
+
+/* The watcher must hear of a bounce before it sees one, or it would call it a flap. */
+static void on_disturbance(void *context, const struct port *disturbed)
+{
+	struct keeper *keeper = context;
+
+	array_each(port, &keeper->report.ports)
+		if (port->rdma_index == disturbed->rdma_index)
+			port->disturbed_ns = disturbed->disturbed_ns;
+	send_report(keeper);
+}
+
+/* Returns true if the findings changed. */
+static bool refresh_firmware(struct keeper *keeper)
+{
+	struct report scratch = { .ports = keeper->report.ports };
+	bool changed;
+
+	tool_configure(&keeper->policy, clock_now_ns() + FIRMWARE_BUDGET_NS);
+	report_add_firmware(&keeper->policy, &scratch);
+	tool_configure(&keeper->policy, 0);
+	changed = scratch.findings.count != keeper->firmware.count;
+	for (size_t i = 0; i < scratch.findings.count && !changed; i++)
+		changed = !text_equal(scratch.findings.items[i].summary,
+				      keeper->firmware.items[i].summary);
+	array_free(&keeper->firmware);
+	keeper->firmware = scratch.findings;
+	return changed;
+}
+
+static void publish(struct keeper *keeper, const struct survey *survey)
+{
+	struct report *report = &keeper->report;
+
+	report_free(report);
+	survey_report(&keeper->policy, survey, report);
+	enforcer_findings(&keeper->enforcer, survey, &report->findings);
+	array_each(finding, &keeper->firmware)
+		if (port_find(&report->ports, finding->port))
+			*array_push(&report->findings) = *finding;
+	policy_grade(&keeper->policy, &report->findings);
+	send_report(keeper);
+}
+
+static void look(evutil_socket_t unused, short what, void *context)
+{
+	struct keeper *keeper = context;
+	bool enforcing = keeper->policy.enforce && geteuid() == 0;
+	bool has_work;
+	struct survey survey;
+
+	(void)unused;
+	(void)what;
+	survey_take(&keeper->policy, 0, &survey);
+	has_work = enforcing && enforcer_review(&keeper->enforcer, &survey);
+	publish(keeper, &survey);
+	if (has_work)
+		enforcer_apply(&keeper->enforcer, &keeper->policy, &survey, &keeper->status);
+	else if (refresh_firmware(keeper))
+		publish(keeper, &survey);
+	keeper->last_look_ns = survey.taken_ns;
+	look_by(keeper, clock_now_ns() + PERIOD_NS);
+	if (has_work)
+		look_soon(keeper);
+	survey_free(&survey);
+}
+
+static void warn_if_powerless(const struct policy *policy)
+{
+	if (policy->enforce && geteuid() != 0)
+		log_warning("the policy says enforce, but without root this daemon only observes");
+}
+
+static void reload(evutil_socket_t signal, short what, void *context)
+{
+	struct keeper *keeper = context;
+	/* Falling back on the built-in profile would quietly change what is enforced. */
+	const char *path = policy_is_built_in(&keeper->policy) ? keeper->options->policy_path
+							       : keeper->policy.source;
+	struct error err;
+
+	(void)signal;
+	(void)what;
+	keeper->status.reloads++;
+	keeper->status.reload_failed = policy_file_load(path, &keeper->policy, &err) < 0;
+	if (keeper->status.reload_failed) {
+		log_error("%s; the old policy stays in force", err.text);
+	} else {
+		log_info("policy reloaded from %s", keeper->policy.source);
+		warn_if_powerless(&keeper->policy);
+		enforcer_forget(&keeper->enforcer);
+		tool_configure(&keeper->policy, 0);
+		tool_forget_readings();
+	}
+	look_by(keeper, 0);
+}
+
+static void stop(evutil_socket_t signal, short what, void *context)
+{
+	struct keeper *keeper = context;
+
+	(void)signal;
+	(void)what;
+	event_base_loopbreak(keeper->loop);
+}
+
+static void check_watcher(evutil_socket_t signal, short what, void *context)
+{
+	struct keeper *keeper = context;
+	int status;
+
+	if (waitpid(keeper->watcher, &status, WNOHANG) != keeper->watcher)
+		return;
+	keeper->watcher = 0;
+	/* A supervisor may signal both processes at once; the watcher then ends well. */
+	keeper->exit_code = WIFEXITED(status) ? (enum exit_code)WEXITSTATUS(status) : EXIT_UNKNOWN;
+	if (WIFSIGNALED(status))
+		log_error("the watcher died of signal %d; exiting, to be restarted",
+			  WTERMSIG(status));
+	stop(signal, what, keeper);
+}
+
+static void end_watcher(const struct keeper *keeper)
+{
+	int64_t deadline_ns = clock_now_ns() + WATCHER_GRACE_NS;
+
+	if (!keeper->watcher)
+		return;
+	kill(keeper->watcher, SIGTERM);
+	while (waitpid(keeper->watcher, NULL, WNOHANG) == 0) {
+		if (clock_now_ns() > deadline_ns) {
+			kill(keeper->watcher, SIGKILL);
+			return;
+		}
+		clock_sleep_ns(10 * NS_PER_MS);
+	}
+}
+
+static void serve(struct keeper *keeper)
+{
+	static const struct {
+		int number;
+		event_callback_fn handle;
+	} handlers[] = {
+		{ SIGHUP, reload }, { SIGTERM, stop }, { SIGINT, stop }, { SIGCHLD, check_watcher }
+	};
+	struct host_events *events = host_events_open(keeper->loop, look_soon, keeper);
+	struct event *signals[COUNT_OF(handlers)];
+	sigset_t none;
+
+	for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+		signals[i] = must(
+			evsignal_new(keeper->loop, handlers[i].number, handlers[i].handle, keeper));
+		evsignal_add(signals[i], NULL);
+	}
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	look_by(keeper, 0);
+	event_base_dispatch(keeper->loop);
+	end_watcher(keeper);
+	for (size_t i = 0; i < COUNT_OF(handlers); i++)
+		event_free(signals[i]);
+	host_events_close(events);
+}
+
+enum exit_code keeper_run(const struct options *options, const struct policy *policy, pid_t watcher,
+			  int feed_fd)
+{
+	struct keeper *keeper = must_alloc(1, sizeof(*keeper));
+	enum exit_code code;
+
+	keeper->options = options;
+	keeper->policy = *policy;
+	keeper->watcher = watcher;
+	keeper->feed_fd = feed_fd;
+	keeper->loop = must(event_base_new());
+	keeper->timer = must(evtimer_new(keeper->loop, look, keeper));
+	keeper->enforcer = (struct enforcer){ .on_disturbance = on_disturbance, .context = keeper };
+	log_info("policy %s, mode %s", policy->source, policy->enforce ? "enforce" : "observe");
+	warn_if_powerless(policy);
+	serve(keeper);
+	code = keeper->exit_code;
+	enforcer_forget(&keeper->enforcer);
+	array_free(&keeper->firmware);
+	report_free(&keeper->report);
+	event_free(keeper->timer);
+	event_base_free(keeper->loop);
+	free(keeper);
+	return code;
+}

@@ -1,0 +1,41 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "agent/command_line.h"
+#include "agent/host/tool.h"
+#include "agent/policy_file.h"
+#include "common/log.h"
+
+int main(int argc, char **argv)
+{
+	static struct policy policy;
+	struct options options = { 0 };
+	enum exit_code code;
+	struct error err;
+	const struct command *command = command_line_parse(argc, argv, &options, &code);
+
+	if (!command)
+		return (int)code;
+	/* A reader that goes away must not end us in the middle of a write to a port. */
+	signal(SIGPIPE, SIG_IGN);
+	umask(022);
+	/* By this name a writer tells our probes' queue pairs from a job's. */
+	prctl(PR_SET_NAME, "roceguard");
+	if (options.verbose && strcmp(command->name, "daemon") == 0)
+		log_set_level(LOG_LEVEL_DEBUG);
+	if (policy_file_load(options.policy_path, &policy, &err) < 0) {
+		log_error("%s", err.text);
+		return EXIT_USAGE;
+	}
+	tool_configure(&policy, 0);
+	code = command->run(&options, &policy);
+	if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+		log_error("cannot write the result: %s", strerror(errno));
+		return code == EXIT_READY ? EXIT_UNKNOWN : (int)code;
+	}
+	return (int)code;
+}

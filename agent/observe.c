@@ -1,0 +1,110 @@
+#include "agent/observe.h"
+
+#include <sys/utsname.h>
+
+#include "agent/host/irq.h"
+#include "agent/host/rivals.h"
+#include "agent/host/runtime.h"
+#include "agent/inventory.h"
+#include "agent/vendors/family.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "policies/readiness.h"
+
+void survey_take(const struct policy *policy, setting_set extra, struct survey *survey)
+{
+	struct host *host = &survey->host;
+
+	*survey = (struct survey){ .taken_ns = clock_now_ns() };
+	inventory_take(policy, host);
+	survey->plans = must_alloc(host->devices.count, sizeof(*survey->plans));
+	if (!host->devices.count)
+		return;
+	host->usable_cpus = irq_usable_cpus();
+	rivals_find(host);
+	array_each(device, &host->devices) {
+		const struct port_policy *wishes = plan_policy_for(policy, host, device);
+		struct plan *plan = survey_plan(survey, device);
+
+		/* Each optional setting costs a firmware command, or a vendor's tool. */
+		device_read(device, (SETTINGS_ALL & ~SETTINGS_OPTIONAL) |
+					    (wishes->named & ~wishes->ignored) | extra);
+		plan_make(policy, host, device, plan);
+		runtime_load_port(&device->port);
+		device->port.pending &= plan->differing;
+	}
+}
+
+void survey_free(struct survey *survey)
+{
+	array_each(device, &survey->host.devices)
+		plan_free(survey_plan(survey, device));
+	free(survey->plans);
+	host_free(&survey->host);
+}
+
+struct plan *survey_plan(const struct survey *survey, const struct device *device)
+{
+	return &survey->plans[device - survey->host.devices.items];
+}
+
+static void note_ignored(const struct port_policy *wishes, struct report *report)
+{
+	char ids[160] = "";
+
+	for (enum finding_id id = 0; id < FINDING_ID_COUNT; id++) {
+		setting_set group = settings_of_finding(id) & ~SETTINGS_OPTIONAL;
+
+		if (group & wishes->ignored)
+			TEXT_APPEND(ids, "%s%s%s", ids[0] ? ", " : "",
+				    group & ~wishes->ignored ? "part of " : "",
+				    finding_kinds[id].name);
+	}
+	if (ids[0])
+		report_note_unchecked(report, "what the policy ignores: %s", ids);
+}
+
+void observe_host_name(struct report *report)
+{
+	struct utsname system;
+
+	if (uname(&system) == 0)
+		TEXT_COPY(report->head.host, system.nodename);
+}
+
+void survey_report(const struct policy *policy, const struct survey *survey, struct report *report)
+{
+	const struct host *host = &survey->host;
+
+	observe_host_name(report);
+	report->head.observed_ns = survey->taken_ns;
+	readiness_of_host(policy, host, &report->findings);
+	array_each(device, &host->devices) {
+		*array_push(&report->ports) = device->port;
+		readiness_of_port(host, device, survey_plan(survey, device), &report->findings);
+		note_ignored(plan_policy_for(policy, host, device), report);
+	}
+	array_each(note, &host->skipped)
+		report_note_unchecked(report, "%s", note->text);
+	policy_grade(policy, &report->findings);
+}
+
+void report_add_firmware(const struct policy *policy, struct report *report)
+{
+	array_each(port, &report->ports) {
+		const struct family *family = family_of(port);
+
+		if (family->judge_firmware && !policy->ignore_firmware && port->kind != PORT_VF)
+			family->judge_firmware(port, &report->findings);
+	}
+	policy_grade(policy, &report->findings);
+}
+
+void observe_host(const struct policy *policy, struct report *report)
+{
+	struct survey survey;
+
+	survey_take(policy, 0, &survey);
+	survey_report(policy, &survey, report);
+	survey_free(&survey);
+}

@@ -1,0 +1,30 @@
+#include "agent/policy_file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "agent/host/file.h"
+
+int policy_file_load(const char *path, struct policy *policy, struct error *err)
+{
+	const char *chosen = path ? path : DEFAULT_POLICY_PATH;
+	struct stat status;
+	char *text = NULL;
+	size_t length = 0;
+	int rc;
+
+	/* A dangling link is a policy that someone meant to be there. */
+	if (!path && lstat(chosen, &status) < 0 && errno == ENOENT) {
+		policy_init(policy);
+		return 0;
+	}
+	rc = file_read_whole(chosen, MAX_POLICY_BYTES, &text, &length);
+	if (rc == -EFBIG)
+		return error_set(err, rc, "%s: larger than %d KiB", chosen,
+				 MAX_POLICY_BYTES / 1024);
+	if (rc < 0)
+		return error_system(err, rc, "cannot read the policy %s", chosen);
+	rc = policy_parse(chosen, text, length, policy, err);
+	free(text);
+	return rc;
+}
