@@ -14,6 +14,7 @@ static const struct command commands[] = {
 	{ "show", command_show, "", NULL, "each port's state on one screen (the default command)" },
 	{ "check", command_check, "peers listen strict timeout verbose", NULL,
 	  "is this host ready? With --peers, prove it with RDMA probes" },
+	{ "ping", command_ping, "port count timeout", "HOST", "live probes to one peer" },
 	{ "plan", command_plan, "", NULL, "what apply would change" },
 	{ "apply", command_apply, "force timeout", NULL, "make the ports meet the policy" },
 	{ "rollback", command_rollback, "force timeout", NULL, "undo the last apply" },

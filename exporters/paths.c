@@ -145,6 +145,31 @@ static void widen(int *width, const char *text)
 		*width = (int)strlen(text);
 }
 
+static bool is_bound(const struct finding *finding, const char *summary)
+{
+	return finding->id == FINDING_PATH_LOSS && finding->status == STATUS_PASS &&
+	       text_equal(finding->summary, summary);
+}
+
+/* Ports that proved the same bound share a line. */
+static void print_bounds(FILE *out, const finding_list *findings)
+{
+	array_each(first, findings) {
+		bool printed = false;
+
+		array_each(same, findings) {
+			if (!is_bound(first, same->summary) || !is_bound(same, first->summary))
+				continue;
+			if (same < first)
+				break;
+			fprintf(out, "%s%s", printed ? ", " : "", same->port);
+			printed = true;
+		}
+		if (printed)
+			fprintf(out, ": %s\n", first->summary);
+	}
+}
+
 void paths_print(FILE *out, const struct report *report)
 {
 	static const char *const titles[] = { "PORT",         "PEER",    "ROCE LOST",
@@ -162,5 +187,6 @@ void paths_print(FILE *out, const struct report *report)
 		print_cells(out, widths, titles);
 	array_each(row, &rows)
 		print_row(out, widths, row);
+	print_bounds(out, &report->findings);
 	array_free(&rows);
 }

@@ -12,7 +12,7 @@ enum {
 };
 
 struct json_object *path_to_json(const struct path *path);
-/* Prints nothing if there are no paths. */
+/* A table of the paths, and the bounds that they proved. Prints nothing if there are no paths. */
 void paths_print(FILE *out, const struct report *report);
 /* "12.3 us", "1.25 ms", or "-" for 0. */
 void paths_format_rtt(int64_t rtt_ns, char out[RTT_TEXT_SIZE]);

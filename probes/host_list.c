@@ -27,7 +27,7 @@ struct expansion {
 /* The functions that return text return what is wrong, or NULL. */
 static const char *add_host(struct expansion *expansion)
 {
-	struct host host = { .port = expansion->port };
+	struct listed_host host = { .port = expansion->port };
 
 	if (expansion->hosts->count >= MAX_HOSTS)
 		return "the list would have more than 65,536 hosts";
@@ -223,8 +223,8 @@ static bool is_json(const char *text)
 
 static int compare_hosts(const void *a, const void *b)
 {
-	const struct host *first = a;
-	const struct host *second = b;
+	const struct listed_host *first = a;
+	const struct listed_host *second = b;
 	int order = strverscmp(first->name, second->name);
 
 	return order ? order : first->port - second->port;
@@ -269,19 +269,19 @@ void host_list_free(host_list *hosts)
 	array_free(hosts);
 }
 
-bool host_list_has(const host_list *hosts, const struct host *host)
+bool host_list_has(const host_list *hosts, const struct listed_host *host)
 {
 	return hosts->count &&
 	       bsearch(host, hosts->items, hosts->count, sizeof(*host), compare_hosts) != NULL;
 }
 
-void host_format_authority(const struct host *host, char out[PEER_NAME_SIZE])
+void host_format_authority(const struct listed_host *host, char out[PEER_NAME_SIZE])
 {
 	text_format(out, PEER_NAME_SIZE, strchr(host->name, ':') ? "[%s]:%u" : "%s:%u", host->name,
 		    host->port);
 }
 
-void host_format(const struct host *host, char out[PEER_NAME_SIZE])
+void host_format(const struct listed_host *host, char out[PEER_NAME_SIZE])
 {
 	if (host->port == DEFAULT_PEER_PORT)
 		text_format(out, PEER_NAME_SIZE, "%s", host->name);

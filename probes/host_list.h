@@ -15,13 +15,13 @@ enum {
 	MAX_HOST_LIST_BYTES = 4 * 1024 * 1024,
 };
 
-struct host {
+struct listed_host {
 	char *name; /* in lower case; an IPv6 address has no brackets */
 	uint16_t port;
 };
 
 /* Sorted, with gpu9 before gpu10, and free of repeats: the same for any way of writing it. */
-typedef ARRAY(struct host) host_list;
+typedef ARRAY(struct listed_host) host_list;
 
 /*
  * Reads hosts split by commas, spaces or lines, or the JSON of Prometheus service discovery, into
@@ -29,10 +29,10 @@ typedef ARRAY(struct host) host_list;
  */
 int host_list_parse(const char *text, size_t length, host_list *hosts, struct error *err);
 void host_list_free(host_list *hosts);
-bool host_list_has(const host_list *hosts, const struct host *host);
+bool host_list_has(const host_list *hosts, const struct listed_host *host);
 /* As it is shown to people: without the port, if that is the default. */
-void host_format(const struct host *host, char out[PEER_NAME_SIZE]);
+void host_format(const struct listed_host *host, char out[PEER_NAME_SIZE]);
 /* As a URL has it. */
-void host_format_authority(const struct host *host, char out[PEER_NAME_SIZE]);
+void host_format_authority(const struct listed_host *host, char out[PEER_NAME_SIZE]);
 
 #endif

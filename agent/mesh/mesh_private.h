@@ -15,7 +15,7 @@ enum {
 struct peer {
 	TAILQ_ENTRY(peer) link;
 	struct mesh *mesh;
-	struct host host;
+	struct listed_host host;
 	char name[PEER_NAME_SIZE];
 	bool scheduled; /* or else kept because something is wrong on the way to it */
 	bool is_self;
@@ -71,7 +71,7 @@ struct mesh {
 void mesh_describe(struct mesh *mesh, int64_t now_ns);
 
 /* peer.c */
-struct peer *peer_new(struct mesh *mesh, const struct host *host);
+struct peer *peer_new(struct mesh *mesh, const struct listed_host *host);
 void peer_free(struct peer *peer);
 /* Asks for its offer if that is due. */
 void peer_poll(struct peer *peer, int64_t now_ns);

@@ -205,9 +205,6 @@ void mesh_report(const struct mesh *mesh, struct report *report)
 		report_note_unchecked(report, "paths to %zu of the %zu listed peers%s",
 				      others - probed, others,
 				      mesh->config.once ? "" : ", until their turn comes");
-	if (probed)
-		report_note_unchecked(report,
-				      "loss under load: probes do not fill a switch's buffers");
-	else if (!mesh->config.once)
+	if (!probed && !mesh->config.once)
 		report_note_unchecked(report, "paths to other hosts: no peers are listed");
 }

@@ -13,12 +13,12 @@
 #define SILENT_POLL_NS (3 * NS_PER_S)
 #define IDLE_POLL_NS (10 * NS_PER_S)
 
-struct peer *peer_new(struct mesh *mesh, const struct host *host)
+struct peer *peer_new(struct mesh *mesh, const struct listed_host *host)
 {
 	struct peer *peer = must_alloc(1, sizeof(*peer));
 
 	peer->mesh = mesh;
-	peer->host = (struct host){ must(strdup(host->name)), host->port };
+	peer->host = (struct listed_host){ must(strdup(host->name)), host->port };
 	host_format(host, peer->name);
 	return peer;
 }

@@ -86,7 +86,7 @@ static size_t find_self(const struct roster_reading *reading)
 	if (getifaddrs(&own) < 0)
 		own = NULL;
 	for (index = 0; index < reading->hosts.count; index++) {
-		const struct host *host = &reading->hosts.items[index];
+		const struct listed_host *host = &reading->hosts.items[index];
 		struct address address;
 
 		if (host->port == reading->own_port &&
@@ -290,7 +290,7 @@ size_t roster_others(const struct roster *roster)
 }
 
 size_t roster_choose(const struct roster *roster, uint64_t round, unsigned fanout,
-		     const struct host *chosen[MAX_FANOUT])
+		     const struct listed_host *chosen[MAX_FANOUT])
 {
 	bool listed = roster->self < roster->hosts.count;
 	size_t ring = roster_others(roster) + 1;

@@ -44,6 +44,6 @@ void roster_learn_alias(struct roster *roster, const char *name);
 size_t roster_others(const struct roster *roster);
 /* The hosts to probe in that round; valid until the loop runs again. Returns how many. */
 size_t roster_choose(const struct roster *roster, uint64_t round, unsigned fanout,
-		     const struct host *chosen[MAX_FANOUT]);
+		     const struct listed_host *chosen[MAX_FANOUT]);
 
 #endif

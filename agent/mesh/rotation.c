@@ -13,7 +13,7 @@ static uint64_t present_round(const struct mesh *mesh)
 	return (uint64_t)(seconds / mesh->setting.tuning.rotate_seconds);
 }
 
-static void schedule(struct mesh *mesh, const struct host *host)
+static void schedule(struct mesh *mesh, const struct listed_host *host)
 {
 	struct peer *peer;
 
@@ -49,7 +49,7 @@ static void drop_unscheduled(struct mesh *mesh, unsigned most_kept)
 void rotation_update(struct mesh *mesh)
 {
 	unsigned fanout = (unsigned)mesh->setting.tuning.fanout;
-	const struct host *chosen[MAX_FANOUT];
+	const struct listed_host *chosen[MAX_FANOUT];
 	size_t count = roster_choose(&mesh->roster, present_round(mesh), fanout, chosen);
 	struct peer *peer;
 

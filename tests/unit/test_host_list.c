@@ -42,7 +42,7 @@ static void test_good_lists(void **state)
 			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", name);
 			assert_true(host_list_has(&hosts, host));
 		}
-		assert_false(host_list_has(&hosts, &(struct host){ "a", 2 }));
+		assert_false(host_list_has(&hosts, &(struct listed_host){ "a", 2 }));
 		assert_string_equal(names, rows[i][1]);
 		host_list_free(&hosts);
 	}
