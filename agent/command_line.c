@@ -21,7 +21,9 @@ static const struct command commands[] = {
 	{ "init", command_init, "", NULL, "print a policy drafted from this host" },
 	{ "daemon", command_daemon, "peers listen verbose", NULL,
 	  "watch, probe and serve metrics; in enforce mode, repair drift" },
-	{ "incidents", command_incidents, "timeout", "[HOST]", "a daemon's flight recorder" },
+	{ "metrics", command_metrics, "timeout", NULL, "print Prometheus text once" },
+	{ "incidents", command_incidents, "timeout verbose", "[HOST]",
+	  "a daemon's flight recorder" },
 };
 
 enum flag_type {

@@ -26,7 +26,7 @@ static enum sign judge(const struct view *view, const struct rule *rule)
 	/* Each event fires once, so that the quiet after the last one can clear the finding. */
 	if (total.count < rule->per_minute || total.samples < rule->fewest_samples ||
 	    total.to_ns <= view->events->judged_ns)
-		return isnan(rule->count) ? SIGN_BLIND : SIGN_QUIET;
+		return isnan(rule->count) ? SIGN_BLIND : excused ? SIGN_UNDECIDED : SIGN_QUIET;
 	view->events->judged_ns = total.to_ns;
 	finding = finding_raise(view->out, rule->id, view->port->name, "%s: %.0f in %.1f s",
 				rule->what, total.count, event_batch_seconds(&total));

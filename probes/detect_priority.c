@@ -47,8 +47,10 @@ enum sign detect_wrong_priority(const struct view *view)
 	/* Each reply proves that one frame left and one arrived. */
 	leaving = misplaced(&window.flows[DIRECTION_RX], replies);
 	flow = &window.flows[leaving ? DIRECTION_RX : DIRECTION_TX];
-	if (!misplaced(flow, replies) || window.from_ns < view->all->excused_until_ns)
+	if (!misplaced(flow, replies))
 		return SIGN_QUIET;
+	if (window.from_ns < view->all->excused_until_ns)
+		return SIGN_UNDECIDED;
 	finding = finding_raise(view->out, FINDING_PATH_PRIORITY, view->port->name,
 				"%.0f probes were answered, but only %.0f frames %s on priority %u",
 				replies, flow->roce_priority_packets, leaving ? "left" : "arrived",
