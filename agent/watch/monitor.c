@@ -70,7 +70,7 @@ static void digest(struct monitor *monitor, struct port_watch *watch,
 
 	if (news.paused && config->mesh)
 		mesh_note_pause(config->mesh, probed, reading->at_ns);
-	if (news.sample)
+	if (news.sample && config->on_sample)
 		config->on_sample(config->context, watch->port.name, &news);
 }
 
