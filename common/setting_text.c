@@ -1,6 +1,8 @@
 /* Settings as short texts, for plans, logs and findings. */
 #include "common/setting.h"
 
+#include <string.h>
+
 #include "common/text.h"
 
 enum {
@@ -15,22 +17,29 @@ void priorities_describe(uint32_t mask, char *out, size_t size)
 			text_append(out, size, "%s%u", out[0] ? "," : "", priority);
 }
 
-/* A map that lists every DSCP is shown by how it departs from the usual DSCP/8. */
-static void describe_dscp(const struct dscp_map *map, char *out, size_t size)
+/* What most entries of a map that lists every DSCP come to: one priority's bit, or 0 for DSCP/8. */
+static uint8_t usual_entry(const struct dscp_map *map)
 {
-	unsigned listed = 0;
-	unsigned shown = 0;
+	unsigned like_the_first = 0;
 
 	for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
-		listed += map->priorities[dscp] != 0;
+		like_the_first += map->priorities[dscp] == map->priorities[1];
+	return like_the_first > DSCP_COUNT / 2 ? map->priorities[1] : 0;
+}
+
+/* A map that lists every DSCP is shown by how it departs from its rule. */
+static void describe_dscp(const struct dscp_map *map, char *out, size_t size)
+{
+	bool full = !memchr(map->priorities, 0, DSCP_COUNT);
+	uint8_t usual = usual_entry(map);
+	char priorities[16];
+	unsigned shown = 0;
+
 	text_format(out, size, "trust %s", map->trusted ? "dscp" : "pcp");
-	if (listed == DSCP_COUNT)
-		text_append(out, size, ", dscp/8");
 	for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++) {
 		uint8_t mask = map->priorities[dscp];
-		char priorities[16];
 
-		if (!mask || (listed == DSCP_COUNT && mask == 1U << (dscp / 8)))
+		if (!mask || (full && mask == (usual ? usual : 1U << (dscp / 8))))
 			continue;
 		priorities_describe(mask, priorities, sizeof(priorities));
 		if (++shown <= MOST_DSCP_ENTRIES_SHOWN)
@@ -38,6 +47,10 @@ static void describe_dscp(const struct dscp_map *map, char *out, size_t size)
 	}
 	if (shown > MOST_DSCP_ENTRIES_SHOWN)
 		text_append(out, size, " and %u more", shown - MOST_DSCP_ENTRIES_SHOWN);
+	priorities_describe(usual, priorities, sizeof(priorities));
+	if (full)
+		text_append(out, size, ", %s:%s", shown ? "others" : "all",
+			    usual ? priorities : "dscp/8");
 }
 
 /* Appends "tc3[3]" and returns true, unless no priority is in the group. */
@@ -68,6 +81,9 @@ static void describe_ets(const struct ets *ets, char *out, size_t size)
 		return;
 	}
 	for (unsigned tc = 0; tc < PRIORITY_COUNT; tc++) {
+		if (ets->algorithm[tc] == TSA_ETS && !ets->share[tc] &&
+		    priorities_in(ets->class_of, tc) == 1U << tc)
+			continue; /* the idle classes of a fixed layout */
 		if (!append_group("tc", ets->class_of, tc, out, size))
 			continue;
 		if (ets->algorithm[tc] == TSA_ETS)
