@@ -13,6 +13,11 @@ POLICY = "/tmp/policy.json"
 PORT = 14791
 
 
+def raised_in(log: str, status: str) -> list[str]:
+    """The id of each finding that a daemon's log raises with that status."""
+    return re.findall(rf"(\w+\.[\w.]+)(?: on \S+)?(?: to \S+)?: (?:{status}), blame", log)
+
+
 class Metrics:
     """A page of Prometheus text."""
 
@@ -87,8 +92,7 @@ class Daemon:
         return self.log(finding_id, port)[-1:] not in ([], ["cleared"])
 
     def ever_raised(self, status: str = "fail|warn") -> set[str]:
-        return set(re.findall(rf"(\w+\.[\w.]+)(?: on \S+)?(?: to \S+)?: (?:{status}), blame",
-                              self.process.stderr))
+        return set(raised_in(self.process.stderr, status))
 
     def wait_until_raised(self, finding_id: str, port: str = "rail0", timeout: float = 40) -> Json:
         """The finding, as the flight recorder has it."""

@@ -125,8 +125,7 @@ static void test_series(void **state)
 		"\nroceguard_finding{id=\"ports.count\",port=\"rail0\",",
 		"{id=\"ports.count\",port=\"rail0\",status=\"fail\",blame=\"host\"} 1\n",
 		"_pause_seconds_total{port=\"rail0\",priority=\"3\",direction=\"tx\"} 1.5\n",
-		"\nroceguard_probe_rtt_seconds_bucket{port=\"rail0\",class=\"roce\",le=\"+Inf\"} "
-		"0\n",
+		"_rtt_seconds_bucket{port=\"rail0\",class=\"roce\",le=\"+Inf\"} 0\n",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(once); i++)
