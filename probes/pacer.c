@@ -27,7 +27,7 @@ static bool take_paced(struct bucket *bucket, double rate, double slack_s, int64
 
 struct pace pace_endless(double rate)
 {
-	return (struct pace){ rate, BURST_RATE, .rationed = true, .window = PORT_WINDOW };
+	return (struct pace){ rate, BURST_RATE, .endless = true, .window = PORT_WINDOW };
 }
 
 bool pacer_wants_extra(const struct track *track)
@@ -54,7 +54,7 @@ static int next_extra(struct pacer *pacer, const struct pace *pace, struct track
 			continue;
 		if (!take_paced(&pacer->extra, pace->extra_rate, EXTRA_SLACK_S, now_ns))
 			return -1;
-		if (pace->rationed &&
+		if (pace->endless &&
 		    !bucket_take(&pacer->allowance, BURST_REFILL_RATE, BURST_ALLOWANCE, now_ns))
 			return -1;
 		pacer->extra_turn = index;

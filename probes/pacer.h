@@ -30,7 +30,7 @@ bool bucket_take(struct bucket *bucket, double rate, double capacity, int64_t no
 struct pace {
 	double steady_rate; /* in each class, without end */
 	double extra_rate;  /* to tracks that are short of their goal */
-	bool rationed;      /* extra probes draw on the burst allowance */
+	bool endless;       /* the daemon: extra probes draw on the burst allowance */
 	unsigned window;    /* the most extra probes under way on one path */
 };
 

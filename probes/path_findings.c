@@ -137,24 +137,25 @@ static struct finding *begin_rewrite(const struct track *track, const struct rew
 		TEXT_APPEND(finding->summary, "on the way %s, ",
 			    rewrite->on_return ? "back" : "out");
 		finding_add_text(finding, "direction", rewrite->on_return ? "return" : "forward");
-		finding_add_number(finding, "rewritten", rewrite->count);
+		finding_add_number(finding, "rewritten", (double)rewrite->count);
 	}
 	return finding;
 }
 
 static void add_rewrites(const struct track *track, finding_list *findings)
 {
-	struct finding *finding = begin_rewrite(track, &track->dscp, FINDING_PATH_DSCP, findings);
+	struct tos_leg dscp = track->rewrites.dscp.latest;
+	struct finding *finding =
+		begin_rewrite(track, &track->rewrites.dscp, FINDING_PATH_DSCP, findings);
 
 	if (finding) {
-		TEXT_APPEND(finding->summary, "DSCP %u becomes %u", track->dscp.sent,
-			    track->dscp.seen);
+		TEXT_APPEND(finding->summary, "DSCP %u becomes %u", dscp.sent, dscp.seen);
 		TEXT_COPY(finding->fix,
 			  "make the switch ports trust DSCP, and remove any remarking");
-		finding_add_number(finding, "dscp_sent", track->dscp.sent);
-		finding_add_number(finding, "dscp_seen", track->dscp.seen);
+		finding_add_number(finding, "dscp_sent", dscp.sent);
+		finding_add_number(finding, "dscp_seen", dscp.seen);
 	}
-	finding = begin_rewrite(track, &track->ecn, FINDING_PATH_ECN, findings);
+	finding = begin_rewrite(track, &track->rewrites.ecn, FINDING_PATH_ECN, findings);
 	if (finding) {
 		TEXT_APPEND(finding->summary, "the ECN bits are cleared");
 		TEXT_COPY(finding->fix,

@@ -6,12 +6,10 @@
 
 /* Pause is sampled, on some adapters only every few seconds: it may have gone on unseen. */
 #define PAUSE_MARGIN_NS (1500 * NS_PER_MS)
+#define SUMMARY_NS (500 * NS_PER_MS)
 
 enum {
-	MAX_PENDING = 8192,
-	REWRITES_TO_RAISE = 3,
-	/* Only one flow may pass the switch that rewrites: wait for every cell. */
-	INTACT_TO_CLEAR = ROCE_CELLS + ROCE_CELLS / 2,
+	MAX_PENDING = 8192
 };
 
 void track_free(struct track *track)
@@ -81,50 +79,20 @@ static void count_answer(struct track *track, const struct pending_probe *probe,
 	if (bucket < RTT_BUCKET_COUNT)
 		stats->rtt_buckets[bucket]++;
 	if (!cell_is_large(probe->cell))
-		own->rtt_ns[own->rtt_count++ % RTT_SAMPLES] =
-			rtt_ns < UINT32_MAX ? (uint32_t)rtt_ns : UINT32_MAX;
+		round_trips_add(&own->round_trips, rtt_ns);
 }
 
-bool rewrite_is_raised(const struct rewrite *rewrite)
+static void watch_tos(struct track *track, const struct probe_message *reply,
+		      const struct arrival *arrival, uint8_t request_tos)
 {
-	return rewrite->count >= REWRITES_TO_RAISE;
-}
+	struct tos_leg out = { request_tos, reply->request_tos };
+	struct tos_leg back = { reply->tos, arrival->tos };
 
-/* `sent` and `seen` hold the field on the way out, then on the way back. */
-static void watch_field(struct rewrite *rewrite, const uint8_t sent[2], const uint8_t seen[2],
-			bool lasting, int64_t now_ns)
-{
-	bool on_return = sent[0] == seen[0];
-
-	if (sent[on_return] != seen[on_return]) {
-		*rewrite = (struct rewrite){
-			.count = rewrite->count + (rewrite->count < UINT32_MAX),
-			.onset_ns = earliest_of(rewrite->onset_ns, now_ns),
-			.sent = sent[on_return],
-			.seen = seen[on_return],
-			.on_return = on_return,
-		};
-	} else if (++rewrite->intact_since >= INTACT_TO_CLEAR &&
-		   !(lasting && rewrite_is_raised(rewrite))) {
-		*rewrite = (struct rewrite){ 0 };
-	}
-}
-
-static void watch_tos(struct track *track, const uint8_t sent[2], const uint8_t seen[2],
-		      int64_t now_ns)
-{
-	uint8_t sent_dscp[2], seen_dscp[2], sent_ect[2], seen_ect[2];
-
-	for (unsigned way = 0; way < 2; way++) {
-		sent_dscp[way] = sent[way] >> 2;
-		seen_dscp[way] = seen[way] >> 2;
-		sent_ect[way] = (sent[way] & TOS_ECN_MASK) != 0;
-		/* A congestion mark keeps the bits set, and an adapter may set them unasked. */
-		seen_ect[way] = sent_ect[way] && (seen[way] & TOS_ECN_MASK) != 0;
-		track->path.congestion_marks += (seen[way] & TOS_ECN_MASK) == TOS_CE;
-	}
-	watch_field(&track->dscp, sent_dscp, seen_dscp, track->lasting, now_ns);
-	watch_field(&track->ecn, sent_ect, seen_ect, track->lasting, now_ns);
+	track->path.congestion_marks += (out.seen & TOS_ECN_MASK) == TOS_CE;
+	track->path.congestion_marks += (back.seen & TOS_ECN_MASK) == TOS_CE;
+	rewrites_add(&track->rewrites, out, back, arrival->at_ns);
+	if (!track->lasting)
+		rewrites_recover(&track->rewrites);
 }
 
 static void note_life(struct track *track, enum probe_class probe_class, int64_t now_ns)
@@ -158,8 +126,7 @@ void track_replied(struct track *track, const struct probe_message *reply,
 	count_answer(track, probe,
 		     elapsed_ns - (held_ns > 0 && held_ns < elapsed_ns ? held_ns : 0));
 	if (probe->probe_class == PROBE_CLASS_ROCE)
-		watch_tos(track, (uint8_t[]){ request_tos, reply->tos },
-			  (uint8_t[]){ reply->request_tos, arrival->tos }, arrival->at_ns);
+		watch_tos(track, reply, arrival, request_tos);
 }
 
 void track_void(struct track *track, int64_t until_ns)
@@ -248,6 +215,12 @@ static bool mark_overdue(struct track *track, int64_t now_ns)
 	return overdue;
 }
 
+static void summarise(struct track *track)
+{
+	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
+		round_trips_summarise(&track->classes[i].round_trips, &track->path.classes[i]);
+}
+
 bool track_advance(struct track *track, int64_t now_ns)
 {
 	bool overdue = mark_overdue(track, now_ns);
@@ -262,6 +235,10 @@ bool track_advance(struct track *track, int64_t now_ns)
 		track->first_sequence += (uint32_t)done;
 		memmove(probes, probes + done, track->pending.count * sizeof(*probes));
 	}
+	if (now_ns - track->summarised_ns >= SUMMARY_NS) {
+		track->summarised_ns = now_ns;
+		summarise(track);
+	}
 	if (!track->lasting)
 		diagnosis_recover(&track->diagnosis, now_ns);
 	return overdue;
@@ -270,6 +247,7 @@ bool track_advance(struct track *track, int64_t now_ns)
 void track_finish(struct track *track)
 {
 	add_random_loss(track, diagnosis_take_losses(&track->diagnosis));
+	summarise(track);
 }
 
 bool track_needs_vouching(const struct track *track, int64_t now_ns)
@@ -285,8 +263,8 @@ bool track_is_full(const struct track *track)
 
 bool track_is_suspect(const struct track *track)
 {
-	return track->aged || diagnosis_is_open(&track->diagnosis) || track->dscp.count ||
-	       track->ecn.count || (track->random_losses && track->totals->loss.raised);
+	return track->aged || diagnosis_is_open(&track->diagnosis) || track->rewrites.dscp.count ||
+	       track->rewrites.ecn.count || (track->random_losses && track->totals->loss.raised);
 }
 
 int64_t track_silent_since(const struct track *track, enum probe_class probe_class)
@@ -297,27 +275,4 @@ int64_t track_silent_since(const struct track *track, enum probe_class probe_cla
 
 	/* A reply just after the silence began may have been the peer's last. */
 	return track->classes[other].last_reply_ns > since_ns + PROBE_OVERDUE_NS ? since_ns : 0;
-}
-
-static int compare_samples(const void *a, const void *b)
-{
-	uint32_t first = *(const uint32_t *)a;
-	uint32_t second = *(const uint32_t *)b;
-
-	return (first > second) - (first < second);
-}
-
-struct path track_path(const struct track *track)
-{
-	struct path path = track->path;
-
-	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++) {
-		struct track_class own = track->classes[i];
-		size_t count = own.rtt_count < RTT_SAMPLES ? own.rtt_count : RTT_SAMPLES;
-
-		qsort(own.rtt_ns, count, sizeof(*own.rtt_ns), compare_samples);
-		path.classes[i].rtt_median_ns = own.rtt_ns[count / 2];
-		path.classes[i].rtt_p99_ns = own.rtt_ns[count * 99 / 100];
-	}
-	return path;
 }

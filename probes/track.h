@@ -8,25 +8,13 @@
 #include "common/path.h"
 #include "probes/diagnosis.h"
 #include "probes/loss_window.h"
-
-enum {
-	RTT_SAMPLES = 256
-};
+#include "probes/rewrite.h"
+#include "probes/round_trips.h"
 
 /* What the tracks of one port add up to. */
 struct port_totals {
 	struct probe_stats stats;
 	struct loss_window loss;
-};
-
-/* A header field that arrives changed. */
-struct rewrite {
-	uint32_t count;
-	uint32_t intact_since;
-	int64_t onset_ns;
-	uint8_t sent;
-	uint8_t seen;
-	bool on_return;
 };
 
 struct pending_probe {
@@ -40,8 +28,7 @@ struct pending_probe {
 struct track_class {
 	int64_t last_reply_ns;
 	int64_t waiting_since_ns;
-	uint64_t rtt_count;
-	uint32_t rtt_ns[RTT_SAMPLES];
+	struct round_trips round_trips;
 };
 
 /* Start with all zero but `totals`, `stream`, `lasting` and the ends in `path`. */
@@ -59,6 +46,7 @@ struct track {
 	size_t aged;        /* how many of them are older than the overdue time */
 	unsigned in_flight; /* the unanswered of the rest */
 	struct track_class classes[PROBE_CLASS_COUNT];
+	int64_t summarised_ns; /* when `path` last got its round trips */
 
 	/* Each applies to probes sent before then. */
 	int64_t void_before_ns;
@@ -73,8 +61,7 @@ struct track {
 	int64_t last_doubt_ns;
 
 	struct diagnosis diagnosis;
-	struct rewrite dscp;
-	struct rewrite ecn;
+	struct rewrites rewrites;
 };
 
 void track_free(struct track *track);
@@ -109,8 +96,5 @@ bool track_is_full(const struct track *track);
 bool track_is_suspect(const struct track *track);
 /* Since when that class has been silent while the other was answered; or 0. */
 int64_t track_silent_since(const struct track *track, enum probe_class probe_class);
-/* `path`, with its round trips filled in. */
-struct path track_path(const struct track *track);
-bool rewrite_is_raised(const struct rewrite *rewrite);
 
 #endif

@@ -44,8 +44,8 @@ struct ping {
 static void measure(struct ping *ping)
 {
 	report_copy(&ping->report, &ping->observed);
-	mesh_report(ping->mesh, &ping->report);
 	monitor_report(ping->monitor, clock_now_ns(), &ping->report);
+	mesh_report(ping->mesh, &ping->report);
 	policy_grade(ping->policy, &ping->report.findings);
 }
 

@@ -18,7 +18,7 @@ static struct lane *add_lane(struct rail *rail, struct peer *peer, const char *p
 	lane->peer = peer;
 	lane->track.totals = &rail->totals;
 	lane->track.stream = (uint32_t)random_bits();
-	lane->track.lasting = !rail->setting->pace.rationed;
+	lane->track.lasting = !rail->setting->pace.endless;
 	TEXT_COPY(path->port, rail->port.name);
 	TEXT_COPY(path->peer, peer_name);
 	path->source = pair->local->address;
@@ -121,7 +121,7 @@ static void excuse_blocked_sends(struct rail *rail, int64_t now_ns)
 
 bool lanes_advance(struct rail *rail, int64_t now_ns)
 {
-	bool endless = rail->setting->pace.rationed;
+	bool endless = rail->setting->pace.endless;
 	bool overdue = false;
 	struct lane *lane;
 

@@ -37,7 +37,10 @@ void mesh_note_pause(struct mesh *mesh, const char *port, int64_t at_ns);
 
 /* False if the port is not being probed. */
 bool mesh_port_stats(const struct mesh *mesh, const char *port, struct probe_stats *stats);
-/* Appends paths, probe totals, `unchecked` notes and the path.* and peer.* findings. */
+/*
+ * Appends paths, probe totals, `unchecked` notes and the path.* and peer.* findings. Call it after
+ * the other findings are in: a failure among them explains why nothing could be measured.
+ */
 void mesh_report(const struct mesh *mesh, struct report *report);
 /* The body of GET /v1/ports. `query` is the request's query string, or NULL. */
 struct json_object *mesh_ports_json(struct mesh *mesh, const char *query);

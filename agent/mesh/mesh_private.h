@@ -23,7 +23,6 @@ struct peer {
 	struct http_fetch *fetch;
 	int64_t asked_ns;
 	unsigned failures; /* in a row */
-	int64_t failing_since_ns;
 	struct error problem;
 
 	/* Its last answer. */

@@ -16,7 +16,7 @@ static void report_lane(const struct rail *rail, const struct lane *lane, struct
 
 	for (unsigned flow = 0; rail->endpoint && flow < ROCE_FLOWS; flow++)
 		context.source_ports[flow] = endpoint_source_port(rail->endpoint, flow);
-	*array_push(&report->paths) = track_path(&lane->track);
+	*array_push(&report->paths) = lane->track.path;
 	path_findings_add(&lane->track, &context, &report->findings);
 }
 
@@ -110,7 +110,7 @@ static void report_rail(const struct mesh *mesh, const struct rail *rail, struct
 		report_lane(rail, lane, report);
 	if (TAILQ_EMPTY(&rail->lanes))
 		report_idle_rail(mesh, rail, report);
-	else
+	if (!TAILQ_EMPTY(&rail->lanes) || rail->offer.state != OFFER_DOWN)
 		report_loss(mesh, rail, report);
 }
 
@@ -137,17 +137,25 @@ static void report_peer(const struct peer *peer, struct report *report)
 	finding_add_number(finding, "failed_requests", peer->failures);
 }
 
-static bool has_evidence(const struct mesh *mesh, const struct report *report)
+/* Where a fault kept the probes from measuring, that fault is the answer. */
+static bool has_an_answer(const struct mesh *mesh, const struct report *report)
 {
+	bool reached = false;
+	const struct peer *peer;
 	const struct rail *rail;
+	const struct lane *lane;
 
-	TAILQ_FOREACH(rail, &mesh->rails, link)
-		for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
-			if (rail->totals.stats.classes[i].answered ||
-			    rail->totals.stats.classes[i].lost)
+	TAILQ_FOREACH(peer, &mesh->peers, link) {
+		reached = reached || (peer->offer_ns && !peer->missed && !peer->is_self);
+		peer_each_lane(lane, rail, peer) {
+			if (lane_is_measured(lane))
 				return true;
-	return finding_worst(&report->findings, FINDING_PATH_UNREACHABLE, NULL) ||
-	       finding_worst(&report->findings, FINDING_PEER_MISMATCH, NULL);
+		}
+	}
+	array_each(finding, &report->findings)
+		if (reached && finding->status == STATUS_FAIL)
+			return true;
+	return false;
 }
 
 static const char *why_nothing(const struct mesh *mesh)
@@ -160,7 +168,7 @@ static const char *why_nothing(const struct mesh *mesh)
 		return "no port of this host can send probes";
 	TAILQ_FOREACH(peer, &mesh->peers, link)
 		if (!peer->is_self)
-			return "no probe was answered";
+			return "no path could be measured";
 	return mesh->roster.loaded ? "the list names no other host" : "the list did not arrive";
 }
 
@@ -197,7 +205,7 @@ void mesh_report(const struct mesh *mesh, struct report *report)
 		report_peer(peer, report);
 		probed++;
 	}
-	if (mesh->judged && !has_evidence(mesh, report))
+	if (mesh->judged && !has_an_answer(mesh, report))
 		require_a_peer(mesh, report);
 	if (mesh->roster.failures)
 		report_note_unchecked(report, "changes of peers: %s", mesh->roster.problem.text);

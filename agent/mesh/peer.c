@@ -164,7 +164,6 @@ static void take_offer(struct peer *peer, const struct host_offer *offer, int64_
 	peer->offer_asked_ns = peer->asked_ns;
 	peer->offer_ns = now_ns;
 	peer->failures = 0;
-	peer->failing_since_ns = 0;
 	peer->is_self = text_equal(offer->boot_id, mesh->offer.boot_id) &&
 			text_equal(offer->host, mesh->offer.host);
 	if (peer->is_self)
@@ -186,12 +185,10 @@ static void on_fetched(void *context, const struct http_result *result)
 		peer_each_lane(lane, rail, peer)
 			track_void(&lane->track, now_ns);
 	}
-	if (rc < 0) {
+	if (rc < 0)
 		peer->failures++;
-		peer->failing_since_ns = earliest_of(peer->failing_since_ns, peer->asked_ns);
-	} else {
+	else
 		take_offer(peer, &offer, now_ns);
-	}
 	mesh_describe(peer->mesh, now_ns);
 	peer_pair(peer, now_ns);
 }

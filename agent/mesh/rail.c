@@ -94,7 +94,7 @@ static void on_packets(evutil_socket_t fd, short what, void *context)
 	if (!endpoint_receive(rail->endpoint, deliver, rail))
 		rail_stall(rail, clock_now_ns());
 	/* Replies make room in the window; only a bounded run is fast enough to wait for that. */
-	if (!rail->setting->pace.rationed)
+	if (!rail->setting->pace.endless)
 		lanes_send(rail);
 	shut_if_outdated(rail);
 }

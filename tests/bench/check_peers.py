@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from tests.lab import Lab
+from tests.lab import Lab, Rail, in_parallel
 from tests.probing import WIRE_FAULTS, apply, check_all, raised
 
 LIMIT_SECONDS = 10
@@ -39,31 +39,38 @@ def measure(lab: Lab, title: str, prepare: Callable[[int], object], expected: se
     return met
 
 
+def clean(lab: Lab, runs: int) -> bool:
+    def apply_afresh(run: int) -> None:
+        if run % 2 == 0:
+            in_parallel(Rail.factory_reset, [rail for host in lab.hosts for rail in host.rails])
+            apply(lab.hosts, {})
+
+    return measure(lab, "clean; every other run straight after `apply`", apply_afresh, set(), runs)
+
+
+def loss(lab: Lab, runs: int) -> bool:
+    link = lab.hosts[1].rails[0].link
+    return measure(lab, "1% loss in one direction", lambda run: link.lose(0.01, seed=run + 1),
+                   {"path.loss"}, runs, may_miss=runs // 20)
+
+
+def faults(lab: Lab, runs: int) -> bool:
+    link = lab.hosts[1].rails[0].link
+    return all([measure(lab, f"`{name}`", lambda _: inject(link), {name}, 1 + runs // 10)
+                for name, inject in WIRE_FAULTS.items()])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--rails", type=int, default=1)
     arguments = parser.parse_args()
-    runs = arguments.runs
-
-    with Lab(hosts=2, rails=arguments.rails) as lab:
-        link = lab.hosts[1].rails[0].link
-
-        def apply_afresh(_: int) -> None:
-            for host in lab.hosts:
-                for rail in host.rails:
-                    rail.factory_reset()
+    met = []
+    print("| Case | Right on both hosts | Median | Slowest |\n|---|---|---|---|")
+    for case in (clean, loss, faults):
+        with Lab(hosts=2, rails=arguments.rails) as lab:
             apply(lab.hosts, {})
-
-        print("| Case | Right on both hosts | Median | Slowest |\n|---|---|---|---|")
-        met = [
-            measure(lab, "clean, straight after `apply`", apply_afresh, set(), runs),
-            measure(lab, "clean", lambda _: None, set(), runs),
-            measure(lab, "1% loss one way", lambda run: link.lose(0.01, seed=run + 1),
-                    {"path.loss"}, runs, may_miss=runs // 20),
-        ]
-        for name, inject in WIRE_FAULTS.items():
-            met.append(measure(lab, f"`{name}`", lambda _: inject(link), {name}, 1 + runs // 10))
+            met.append(case(lab, arguments.runs))
     return 0 if all(met) else 1
 
 

@@ -16,6 +16,17 @@ while True:
     server.recv(512)
     print("asked", flush=True)'"""
 
+# The UDP source ports of DSCP 26 from one address, in the first 100 such frames on rail0.
+SOURCE_PORTS = """/usr/bin/python3 -Sc 'import socket, sys
+tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM)
+tap.bind(("rail0", 3))
+ports = []
+while len(ports) < 100:
+    packet = tap.recv(24)
+    if packet[:2] == bytes([0x45, 106]) and packet[12:16] == socket.inet_aton(sys.argv[1]):
+        ports.append(packet[20] << 8 | packet[21])
+print(*ports)'"""
+
 
 def wait_for_replies(daemon, port="rail0", count=30):
     """Until that many more RoCE-class probes were answered: by then, earlier ones are judged."""
@@ -44,13 +55,17 @@ def offered(daemon):
 
 
 def test_findings_follow_the_faults(lab):
+    lab.run_all("ip -6 address flush dev rail0 scope global")
     with daemons(lab.hosts[:2], {"probes": {"rate": 40}}) as (daemon, peer):
         WIRE_FAULTS["path.flows"](peer.host.rails[0].link)
         WIRE_FAULTS["path.loss"](peer.host.rails[1].link)
         wait_for_findings(daemon, {("path.flows", "rail0"), ("path.loss", "rail1")})
         assert daemon.metrics().value("probes_lost_total", port="rail1", **{"class": "roce"}) >= 3
-        evidence = finding_of(daemon.report(), "path.flows")["evidence"]
-        assert len(evidence["source_ports"].split(",")) == evidence["flows_affected"]
+        finding = finding_of(daemon.report(), "path.flows")
+        sent, arrived = in_parallel(
+            lambda host: host.run(f"{SOURCE_PORTS} {finding['evidence']['source']}").stdout.split(),
+            lab.hosts[:2])
+        assert set(finding["evidence"]["source_ports"].split(",")) == set(sent) - set(arrived)
         lab.fabric.clear()
         wait_for_findings(daemon, set())
         assert blamed_paths(daemon) == {"path.flows", "path.loss"}
@@ -58,22 +73,12 @@ def test_findings_follow_the_faults(lab):
 
 def test_a_peer_that_restarts_freezes_or_vanishes_is_no_fault_of_the_path(lab):
     with daemons(lab.hosts[:2], ONE_RAIL) as (daemon, peer):
-        def wait_for_missing_replies():
-            def missing():
-                return sum(path["roce"]["sent"] - path["roce"]["answered"]
-                           for path in daemon.report()["paths"])
-
-            before = missing()
-            wait_for(lambda: missing() >= before + 60, interval=0.2)
-
         peer.process.stop()
         peer.start()
         wait_for_replies(daemon)
 
         watcher = peer.watcher_pid()
-        peer.host.run(f"kill -STOP {watcher}")
-        wait_for_missing_replies()
-        peer.host.run(f"kill -CONT {watcher}")
+        peer.host.run(f"kill -STOP {watcher}; sleep 2.5; kill -CONT {watcher}")
         wait_for_replies(daemon)
         assert offered(peer)["rail0"]["stalls"] > 0
 
@@ -181,13 +186,14 @@ def test_bad_peers_slow_names_and_a_proxy_delay_nothing(lab):
     Daemon(good, policy=ONE_RAIL)
     names = host.start(SILENT_DNS)
     names.wait_for_output("listening")
+    host.write("/etc/nsswitch.conf", "passwd: files\nhosts: files dns\n")
     host.write("/etc/resolv.conf", "nameserver 127.0.0.1\noptions timeout:20\n")
     host.write("/tmp/large/v1/ports", " " * 300_000)
     host.write("/tmp/other/v1/ports", "<html>")
     host.start("/lab/busybox httpd -f -p 127.0.0.1:8001 -h /tmp/large")
     host.start("/lab/busybox httpd -f -p 127.0.0.1:8002 -h /tmp/other")
     result = host.run(f"http_proxy=http://127.0.0.1:9 roceguard check --policy {POLICY} --json "
-                      "--timeout 18 --peers host1,slow.test,127.0.0.1:8001,127.0.0.1:8002")
+                      "--timeout 14 --peers host1,slow.test,127.0.0.1:8001,127.0.0.1:8002")
     causes = {finding["peer"]: finding["summary"] for finding in result.json()["findings"]
               if finding["id"] == "peer.silent"}
     assert "asked" in names.stdout

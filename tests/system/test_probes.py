@@ -84,6 +84,19 @@ def test_a_dead_cable_and_a_port_that_is_down(pair):
         1, {("path.unreachable", "rail0"), ("link.state", "rail1")})
 
 
+def test_a_paused_priority_is_not_a_dead_class(lab):
+    pair = lab.hosts[:2]
+    apply(pair, ONE_RAIL)
+    pair[1].rails[0].stall()
+    bystander, source = check_all(pair)
+    assert (source.rc, finding_of(source.json(), "pfc.storm.source")["status"]) == (1, "fail")
+    assert bystander.rc in (3, 4)
+    for report in (bystander.json(), source.json()):
+        (finding,) = [each for each in report["findings"] if each["id"] in WIRE_FAULTS]
+        assert finding["status"] == "unknown"
+        assert "the priority was paused" in finding["summary"]
+
+
 def test_only_the_peer_that_differs_is_blamed(lab):
     good, factory, _ = lab.hosts
     apply([good], ONE_RAIL)
@@ -100,7 +113,7 @@ def test_only_the_peer_that_differs_is_blamed(lab):
 def test_a_check_waits_for_its_peer_and_prints_a_table(lab):
     early, late, _ = lab.hosts
     apply([early, late], ONE_RAIL)
-    # Neither address is one that the early host could know for its own.
+    # A name that it can only know for its own by asking.
     early.run("echo 127.0.0.1 alias >> /etc/hosts")
     waiting = early.start(check_command(f"alias,{late.mgmt_ip}", ""))
     wait_for(lambda: "14791" in early.run("ss -Hltn").stdout)

@@ -194,7 +194,7 @@ static void test_cost_is_steady_and_bursts_are_bounded(void **state)
 	path_sim_run(sim, 600);
 	assert_in_range(classes[PROBE_CLASS_ROCE].sent, 6000, 6003);
 	assert_in_range(classes[PROBE_CLASS_CONTROL].sent, 6000, 6003);
-	path = track_path(&sim->tracks[0]);
+	path = sim->tracks[0].path;
 	assert_int_equal(path.classes[PROBE_CLASS_ROCE].rtt_median_ns, 5 * NS_PER_US);
 	assert_int_equal(path.arrival_ttl, 62);
 	assert_int_equal(classes[0].rtt_buckets[0], classes[0].answered);
@@ -270,7 +270,8 @@ static void test_repeated_and_foreign_replies_count_once(void **state)
 	track_replied(&track, &probe, &arrival, 0);
 	assert_int_equal(track.in_flight, 0);
 	assert_int_equal(totals.stats.classes[PROBE_CLASS_ROCE].answered, 1);
-	assert_int_equal(track_path(&track).classes[PROBE_CLASS_ROCE].rtt_median_ns, 1000);
+	track_finish(&track);
+	assert_int_equal(track.path.classes[PROBE_CLASS_ROCE].rtt_median_ns, 1000);
 	track_free(&track);
 }
 
