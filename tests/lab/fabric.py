@@ -12,7 +12,7 @@ from .switchd import SwitchProcess
 MGMT_SEGMENT = 255
 MGMT_BUFFER_BYTES = 64 << 20
 # What a guest has sent and the switch has not read is beyond the reach of a pause.
-GUEST_SOCKET_BYTES = 32768
+GUEST_SOCKET_BYTES = 16384
 
 
 class Fabric:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from . import addresses
+from .fabric import Fabric
 from .forward import Forwarder
 from .initramfs import USERS
-from .link import Link
 from .machine import Machine
 from .process import Kind, Process, Result
 from .rail import Rail
@@ -28,12 +28,13 @@ def _without_shell_parent(command: str) -> str:
 
 
 class Host:
-    def __init__(self, index: int, machine: Machine, mgmt_link: Link, links: list[Link]) -> None:
+    def __init__(self, index: int, machine: Machine, fabric: Fabric) -> None:
         self.index = index
         self.name = addresses.host_name(index)
         self.mgmt_ip = addresses.mgmt_ip(index)
-        self.mgmt_link = mgmt_link
-        self.rails = [Rail(self, rail, link) for rail, link in enumerate(links)]
+        self.fabric = fabric
+        self.mgmt_link = fabric.mgmt_links[index]
+        self.rails = [Rail(self, rail, link) for rail, link in enumerate(fabric.rail_links[index])]
         self._machine = machine
         self._forwarders: list[Forwarder] = []
 

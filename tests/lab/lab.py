@@ -85,7 +85,7 @@ class Lab:
                               [fabric.guest_ends[link] for link in links],
                               scratch / f"console{index}")
             machines.append(cleanup.enter_context(closing(machine)))
-            self.hosts.append(Host(index, machine, mgmt, links))
+            self.hosts.append(Host(index, machine, fabric))
             cleanup.callback(self.hosts[-1].close_forwarders)
         for machine in machines:
             machine.channel.wait_until_up()

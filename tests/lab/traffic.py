@@ -3,19 +3,21 @@
 import itertools
 import re
 import signal
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from .link import LINK_MBPS
 from .process import CommandFailed
 from .rail import Rail
 from .wait import in_parallel, wait_for
 
-# Slow enough for emulated senders to overrun it.
+# Emulated senders overrun the first on an idle machine, and the second on any.
 BOTTLENECK_MBPS = 16
+SQUEEZE_MBPS = 1
 # 512 KiB in flight from each sender, whatever the MTU: more than the switch can buffer.
 INCAST_OPTIONS = "--qp 4 --size 32768 --tx-depth 4"
 ENDLESS = "--run_infinitely"
+CONNECT_ATTEMPTS = 5
 
 _service_ports = itertools.cycle(range(18515, 19515))
 
@@ -25,11 +27,12 @@ class Flow:
 
     def __init__(self, sender: Rail, receiver: Rail, options: str,
                  tool: str = "ib_write_bw") -> None:
-        port = next(_service_ports)
-        command = f"{tool} --rdma_cm --CPU-freq --port {port} {options}"
-        self.server = receiver.host.start(f"{command} --ib-dev {receiver.rdma}")
-        wait_for(lambda: self._listening(receiver, port), what=f"{tool} to listen on {receiver}")
-        self.client = sender.host.start(f"{command} --ib-dev {sender.rdma} {receiver.ipv4}")
+        # perftest connects twice, and on a slow machine its second try can beat its own listener.
+        for _ in range(CONNECT_ATTEMPTS):
+            self._connect(sender, receiver, f"stdbuf -oL {tool} --rdma_cm --CPU-freq {options}")
+            if "RDMA_CM_EVENT_REJECTED" not in self.client.stderr:
+                break
+            self.stop()
 
     def wait(self, timeout: float = 60) -> str:
         """The client's report."""
@@ -48,6 +51,14 @@ class Flow:
             process.signal(signal.SIGKILL)
             process.wait()
 
+    def _connect(self, sender: Rail, receiver: Rail, command: str) -> None:
+        port = next(_service_ports)
+        self.server = receiver.host.start(f"{command} -p {port} -d {receiver.rdma}")
+        wait_for(lambda: self._listening(receiver, port), what=f"perftest to listen on {receiver}")
+        self.client = sender.host.start(f"{command} -p {port} -d {sender.rdma} {receiver.ipv4}")
+        wait_for(lambda: "#bytes" in self.client.stdout or not self.client.running, timeout=60,
+                 what=f"perftest to connect from {sender}")
+
     def _listening(self, receiver: Rail, port: int) -> bool:
         if not self.server.running:
             raise CommandFailed(self.server.wait())
@@ -62,8 +73,7 @@ def perftest(sender: Rail, receiver: Rail, options: str = "--size 16384 --iters 
     return [float(word) for word in rows[-1].split()]
 
 
-@dataclass(frozen=True)
-class IncastResult:
+class IncastResult(NamedTuple):
     drops: int
     pauses: int
     ecn_marks: int
@@ -76,30 +86,21 @@ class Incast:
     def __init__(self, senders: Sequence[Rail], receiver: Rail,
                  mbps: float = BOTTLENECK_MBPS) -> None:
         self._receiver = receiver
-        self._senders = senders
-        self._before = IncastResult(0, 0, 0, 0)
-        self._before = self.so_far()
+        self._before = self._totals()
         receiver.link.set_rate(mbps)
         self._flows = in_parallel(
             lambda sender: Flow(sender, receiver, f"{INCAST_OPTIONS} {ENDLESS}"), senders)
+        # However starved the senders are, begin with a buffer that has filled.
+        receiver.link.set_rate(min(mbps, SQUEEZE_MBPS))
+        self._wait_until(lambda result: result.drops + result.pauses > 0, "congestion")
+        receiver.link.set_rate(mbps)
 
     def so_far(self) -> IncastResult:
-        """What the senders' and the receiver's switch ports have counted since the start."""
-        inbound = [sender.link.counters() for sender in self._senders]
-        outbound = self._receiver.link.counters()
-        return IncastResult(
-            sum(port["buffer_drops"] for port in inbound) - self._before.drops,
-            sum(port["pauses_sent"] for port in inbound) - self._before.pauses,
-            outbound["ecn_marks"] - self._before.ecn_marks,
-            outbound["tx_bytes"] - self._before.delivered_bytes)
+        """What the switches have counted since the start."""
+        return IncastResult(*(now - before for now, before in zip(self._totals(), self._before)))
 
     def wait_until_delivered(self, size: int) -> None:
-        def delivered() -> bool:
-            for flow in self._flows:
-                flow.check()
-            return self.so_far().delivered_bytes >= size
-
-        wait_for(delivered, timeout=60, what=f"{size} bytes of incast")
+        self._wait_until(lambda result: result.delivered_bytes >= size, f"{size} bytes of incast")
 
     def stop(self) -> IncastResult:
         result = self.so_far()
@@ -112,6 +113,19 @@ class Incast:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _totals(self) -> IncastResult:
+        fabric = self._receiver.host.fabric.counters()
+        return IncastResult(fabric["buffer_drops"], fabric["pauses_sent"], fabric["ecn_marks"],
+                            self._receiver.link.counters()["tx_bytes"])
+
+    def _wait_until(self, condition: Callable[[IncastResult], bool], what: str) -> None:
+        def reached() -> bool:
+            for flow in self._flows:
+                flow.check()
+            return condition(self.so_far())
+
+        wait_for(reached, timeout=60, what=what)
 
 
 def incast(senders: Sequence[Rail], receiver: Rail, size: int = 4 << 20) -> IncastResult:

@@ -38,7 +38,7 @@ struct settings {
 
 struct transmitter {
 	struct sk_buff_head held[PRIORITIES];
-	u8 paused;
+	u8 paused, last_served;
 	ktime_t paused_until[PRIORITIES];
 	atomic_t on_wire;
 	struct tasklet_struct refill;

@@ -6,7 +6,7 @@
 
 #define QUANTUM_NS 5120 /* 512 bit times at 100 Mbit/s, about what emulation carries */
 #define HELD_LIMIT 4096
-#define WIRE_LIMIT 16 /* frames past the reach of a pause: they use the switch's headroom */
+#define WIRE_LIMIT 8 /* frames past the reach of a pause: they use the switch's headroom */
 #define FIRST_DATAGRAM_OPCODE 0x60
 
 static void left_the_wire(struct sk_buff *skb)
@@ -53,22 +53,32 @@ static void resume_expired(struct port *port)
 }
 
 /* Serves the priorities in turn: ETS is stored and validated, but schedules nothing. */
+static int next_priority(const struct transmitter *tx)
+{
+	for (int i = 1; i <= PRIORITIES; i++) {
+		int priority = (tx->last_served + i) % PRIORITIES;
+
+		if (!(tx->paused & BIT(priority)) && !skb_queue_empty(&tx->held[priority]))
+			return priority;
+	}
+	return -1;
+}
+
+/* Sends one batch, however fast the wire drains, so that a pause can be received in between. */
 void tx_pump(struct port *port)
 {
 	struct transmitter *tx = &port->tx;
-	bool sent = true;
+	int room = WIRE_LIMIT - atomic_read(&tx->on_wire);
+	int priority;
 
 	if (tx->paused)
 		resume_expired(port);
-	while (sent && atomic_read(&tx->on_wire) < WIRE_LIMIT) {
-		sent = false;
-		for (int priority = PRIORITIES - 1; priority >= 0; priority--) {
-			if ((tx->paused & BIT(priority)) || skb_queue_empty(&tx->held[priority]))
-				continue;
-			send_frame(port, __skb_dequeue(&tx->held[priority]), priority);
-			sent = true;
-		}
+	while ((priority = next_priority(tx)) >= 0 && room-- > 0) {
+		send_frame(port, __skb_dequeue(&tx->held[priority]), priority);
+		tx->last_served = priority;
 	}
+	if (priority >= 0 && atomic_read(&tx->on_wire) <= WIRE_LIMIT / 2)
+		tasklet_schedule(&tx->refill);
 	if (tx->paused)
 		port_tick_soon(port);
 }

@@ -17,7 +17,11 @@ static int64_t capacity(const struct port *port, int priority)
 
 static void charge(struct port *ingress, int priority, int64_t bytes)
 {
-	ingress->lanes[priority].buffered += bytes;
+	struct lane *lane = &ingress->lanes[priority];
+
+	lane->buffered += bytes;
+	if ((uint64_t)lane->buffered > lane->counters[PEAK_BYTES])
+		lane->counters[PEAK_BYTES] = (uint64_t)lane->buffered;
 	pfc_update(ingress, priority);
 }
 
@@ -62,6 +66,11 @@ static void transmit(struct port *port)
 
 		if (port->busy_until > now) {
 			wake_at(port->busy_until + NS_PER_MS);
+			return;
+		}
+		/* One frame at a time, so that the next switch's pause can arrive in between. */
+		if (port->peer && port->outbound.head && port->outbound.head->due <= now) {
+			wake_at(now);
 			return;
 		}
 		frame = dequeue(lane);

@@ -29,6 +29,7 @@ static const char *const counter_names[COUNTERS] = {
 	[ECN_MARKS] = "ecn_marks",
 	[PAUSES_SENT] = "pauses_sent",
 	[PAUSES_RECEIVED] = "pauses_received",
+	[PEAK_BYTES] = "peak_bytes",
 };
 
 static const char *next_word(struct request *request)

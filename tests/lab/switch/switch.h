@@ -52,6 +52,7 @@ enum counter {
 	ECN_MARKS,
 	PAUSES_SENT,
 	PAUSES_RECEIVED,
+	PEAK_BYTES,
 	COUNTERS
 };
 
