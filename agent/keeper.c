@@ -8,6 +8,7 @@
 
 #include "agent/enforcer.h"
 #include "agent/feed.h"
+#include "agent/host/child.h"
 #include "agent/host/events.h"
 #include "agent/host/tool.h"
 #include "agent/observe.h"
@@ -21,8 +22,9 @@
 #define SETTLE_NS (200 * NS_PER_MS)
 /* Between looks that announcements bring on, so that a storm of them costs little. */
 #define LEAST_GAP_NS (500 * NS_PER_MS)
-/* Stored settings are advice: their tools get this long in each look, and carry on in the next. */
-#define FIRMWARE_BUDGET_NS (8 * NS_PER_S)
+/* Stored settings are only advice: their tools must not make the report stale. */
+#define FIRMWARE_START_NS NS_PER_S
+#define FIRMWARE_FINISH_NS (8 * NS_PER_S)
 #define WATCHER_GRACE_NS (3 * NS_PER_S)
 
 struct keeper {
@@ -91,9 +93,9 @@ static bool refresh_firmware(struct keeper *keeper)
 	struct report scratch = { .ports = keeper->report.ports };
 	bool changed;
 
-	tool_configure(&keeper->policy, clock_now_ns() + FIRMWARE_BUDGET_NS);
+	tool_limit_time(clock_now_ns() + FIRMWARE_START_NS, clock_now_ns() + FIRMWARE_FINISH_NS);
 	report_add_firmware(&keeper->policy, &scratch);
-	tool_configure(&keeper->policy, 0);
+	tool_limit_time(INT64_MAX, INT64_MAX);
 	changed = scratch.findings.count != keeper->firmware.count;
 	for (size_t i = 0; i < scratch.findings.count && !changed; i++)
 		changed = !text_equal(scratch.findings.items[i].summary,
@@ -126,6 +128,7 @@ static void look(evutil_socket_t unused, short what, void *context)
 
 	(void)unused;
 	(void)what;
+	child_reap();
 	survey_take(&keeper->policy, 0, &survey);
 	has_work = enforcing && enforcer_review(&keeper->enforcer, &survey);
 	publish(keeper, &survey);
@@ -134,7 +137,7 @@ static void look(evutil_socket_t unused, short what, void *context)
 	else if (refresh_firmware(keeper))
 		publish(keeper, &survey);
 	keeper->last_look_ns = survey.taken_ns;
-	look_by(keeper, clock_now_ns() + PERIOD_NS);
+	look_by(keeper, survey.taken_ns + PERIOD_NS);
 	if (has_work)
 		look_soon(keeper);
 	survey_free(&survey);
@@ -164,7 +167,7 @@ static void reload(evutil_socket_t signal, short what, void *context)
 		log_info("policy reloaded from %s", keeper->policy.source);
 		warn_if_powerless(&keeper->policy);
 		enforcer_forget(&keeper->enforcer);
-		tool_configure(&keeper->policy, 0);
+		tool_configure(&keeper->policy);
 		tool_forget_readings();
 	}
 	look_by(keeper, 0);

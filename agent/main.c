@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 		log_error("%s", err.text);
 		return EXIT_USAGE;
 	}
-	tool_configure(&policy, 0);
+	tool_configure(&policy);
 	code = command->run(&options, &policy);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
 		log_error("cannot write the result: %s", strerror(errno));

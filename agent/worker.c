@@ -26,7 +26,9 @@ enum {
 /* Vendors' tools stop this long before it, which leaves time to sample counters. */
 #define SAMPLING_NS (1500 * NS_PER_MS)
 /* Stored settings are only advice, and peers may be waiting. */
-#define FIRMWARE_BUDGET_NS (2 * NS_PER_S)
+#define FIRMWARE_WAIT_NS (3 * NS_PER_S)
+/* No tool is started with less time than this to run in. */
+#define FIRMWARE_RUN_NS (1500 * NS_PER_MS)
 
 static enum exit_code measure(const struct options *options, const struct policy *policy,
 			      int64_t deadline_ns, int feed_fd)
@@ -35,12 +37,13 @@ static enum exit_code measure(const struct options *options, const struct policy
 	struct report report = { 0 };
 	enum exit_code code;
 
-	tool_configure(policy, tools_end_ns);
+	tool_limit_time(tools_end_ns, tools_end_ns);
 	observe_host(policy, &report);
 	report.head.incomplete = true;
 	feed_send(feed_fd, policy, &report);
-	if (!options->timeout_seconds && clock_now_ns() + FIRMWARE_BUDGET_NS < tools_end_ns)
-		tool_configure(policy, clock_now_ns() + FIRMWARE_BUDGET_NS);
+	if (options->peers && clock_now_ns() + FIRMWARE_WAIT_NS < tools_end_ns)
+		tools_end_ns = clock_now_ns() + FIRMWARE_WAIT_NS;
+	tool_limit_time(tools_end_ns - FIRMWARE_RUN_NS, tools_end_ns);
 	report_add_firmware(policy, &report);
 	report.head.incomplete = false;
 	code = watch_once(options, policy, &report, deadline_ns - MARGIN_NS, feed_fd);

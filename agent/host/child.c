@@ -16,17 +16,24 @@
 
 #define POLL_NS (5 * NS_PER_MS)
 
-/* Programs that outlived their deadline, to be reaped once they end. */
-static ARRAY(pid_t) abandoned;
+struct straggler {
+	pid_t pid;
+	int64_t kill_ns;
+};
 
-static void reap_abandoned(void)
+static ARRAY(struct straggler) stragglers;
+
+void child_reap(void)
 {
 	size_t kept = 0;
 
-	array_each(pid, &abandoned)
-		if (waitpid(*pid, NULL, WNOHANG) == 0)
-			abandoned.items[kept++] = *pid;
-	abandoned.count = kept;
+	array_each(straggler, &stragglers) {
+		if (clock_now_ns() >= straggler->kill_ns)
+			kill(-straggler->pid, SIGKILL);
+		if (waitpid(straggler->pid, NULL, WNOHANG) == 0)
+			stragglers.items[kept++] = *straggler;
+	}
+	stragglers.count = kept;
 }
 
 static int spawn(const struct child *child, int output_fd, pid_t *pid)
@@ -83,10 +90,10 @@ static int await(const struct child *child, pid_t pid, int output_fd, int *statu
 			return rc;
 		clock_sleep_ns(POLL_NS);
 	}
-	if (!child->never_kill)
-		kill(-pid, SIGKILL);
-	fcntl(output_fd, F_ADD_SEALS, F_SEAL_GROW);
-	*array_push(&abandoned) = pid;
+	if (rc == -EFBIG)
+		fcntl(output_fd, F_ADD_SEALS, F_SEAL_GROW);
+	*array_push(&stragglers) = (struct straggler){ pid, child->kill_ns };
+	child_reap();
 	return rc;
 }
 
@@ -118,7 +125,6 @@ int child_run(const struct child *child, char **output, struct error *err)
 	pid_t pid = 0;
 	int rc = output_fd < 0 ? -errno : spawn(child, output_fd, &pid);
 
-	reap_abandoned();
 	if (rc < 0)
 		error_system(err, rc, "cannot run %s", child->argv[0]);
 	else

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "agent/host/links.h"
 #include "agent/host/netlink.h"
 #include "common/array.h"
 #include "common/log.h"
@@ -29,10 +30,31 @@ struct host_events {
 	struct event *watches[SOURCE_COUNT];
 };
 
-static bool is_uevent_socket(const struct host_events *events, int fd)
+/* Containers come and go all day, each with a veth and its link-local address. */
+static bool is_about_a_container(const struct nlmsghdr *message, size_t length)
 {
-	return events->sockets[SOURCE_UEVENT] &&
-	       mnl_socket_get_fd(events->sockets[SOURCE_UEVENT]) == fd;
+	const struct ifaddrmsg *address = mnl_nlmsg_get_payload(message);
+	struct link link;
+
+	if (!mnl_nlmsg_ok(message, (int)length))
+		return false;
+	if (message->nlmsg_type == RTM_NEWADDR || message->nlmsg_type == RTM_DELADDR)
+		return address->ifa_scope == RT_SCOPE_LINK;
+	if (message->nlmsg_type != RTM_NEWLINK && message->nlmsg_type != RTM_DELLINK)
+		return false;
+	link_parse(message, &link);
+	return strcmp(link.kind, "veth") == 0;
+}
+
+static bool matters(const struct host_events *events, int fd, const char *bytes, size_t length)
+{
+	const struct mnl_socket *uevents = events->sockets[SOURCE_UEVENT];
+	const struct mnl_socket *route = events->sockets[SOURCE_ROUTE];
+
+	if (uevents && mnl_socket_get_fd(uevents) == fd)
+		return strstr(bytes, "/infiniband") || strstr(bytes, "/module/rdma_cm");
+	return !route || mnl_socket_get_fd(route) != fd ||
+	       !is_about_a_container((const struct nlmsghdr *)bytes, length);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)
@@ -42,14 +64,14 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 
 	(void)what;
 	for (unsigned i = 0; i < MOST_READS_AT_ONCE; i++) {
-		char start[512] = "";
+		_Alignas(struct nlmsghdr) char bytes[4096] = "";
+		ssize_t length = recv(fd, bytes, sizeof(bytes) - 1, MSG_DONTWAIT);
 
-		if (recv(fd, start, sizeof(start) - 1, MSG_DONTWAIT) < 0) {
+		if (length < 0) {
 			changed = changed || errno == ENOBUFS; /* something was missed */
 			break;
 		}
-		changed = changed || !is_uevent_socket(events, fd) ||
-			  strstr(start, "/infiniband") || strstr(start, "/module/rdma_cm");
+		changed = changed || matters(events, fd, bytes, (size_t)length);
 	}
 	if (changed)
 		events->on_change(events->context);

@@ -13,7 +13,7 @@ enum {
 	DUMP_TRIES = 5
 };
 
-static void parse_link(const struct nlmsghdr *message, struct link *link)
+void link_parse(const struct nlmsghdr *message, struct link *link)
 {
 	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
 	const struct nlattr *attributes[IFLA_MAX + 1];
@@ -40,7 +40,7 @@ static void parse_link(const struct nlmsghdr *message, struct link *link)
 
 static int on_link(const struct nlmsghdr *message, void *link)
 {
-	parse_link(message, link);
+	link_parse(message, link);
 	return MNL_CB_OK;
 }
 

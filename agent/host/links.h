@@ -38,6 +38,9 @@ int link_read(uint32_t ifindex, struct link *link);
 int link_set_mtu(uint32_t ifindex, uint32_t mtu);
 int link_set_up(uint32_t ifindex, bool up);
 
+struct nlmsghdr;
+/* From an RTM_NEWLINK or RTM_DELLINK message. */
+void link_parse(const struct nlmsghdr *message, struct link *link);
 struct link *links_find(const link_list *links, uint32_t ifindex);
 /* Whether traffic of `upper` can leave through `lower`; true of a link and itself. */
 bool link_rests_on(const link_list *links, const struct link *upper, const struct link *lower);

@@ -152,16 +152,56 @@ static int on_qps(const struct nlmsghdr *message, void *search)
 	return MNL_CB_OK;
 }
 
-bool rdma_port_is_busy(const struct port *port, char *why, size_t size)
+static bool has_foreign_qps(const char *device, uint32_t index, uint32_t port, char *why,
+			    size_t size)
 {
-	struct qp_search search = { .port = port->rdma_port };
-	int rc = ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &port->rdma_index, on_qps, &search);
+	struct qp_search search = { .port = port };
+	int rc = ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &index, on_qps, &search);
 
 	if (rc < 0)
-		text_format(why, size, "cannot list the queue pairs of %s: %s", port->rdma,
+		text_format(why, size, "cannot list the queue pairs of %s: %s", device,
 			    strerror(-rc));
 	else if (search.count)
-		text_format(why, size, "%s is busy: %u queue pair%s, the first held by %s",
-			    port->rdma, search.count, search.count == 1 ? "" : "s", search.owner);
+		text_format(why, size, "%s is busy: %u queue pair%s, the first held by %s", device,
+			    search.count, search.count == 1 ? "" : "s", search.owner);
 	return rc < 0 || search.count;
+}
+
+static bool function_is_busy(const char *path, const rdma_port_list *visible, char *why,
+			     size_t size)
+{
+	if (!file_exists("%s/driver", path))
+		return false;
+	array_each(rdma, visible)
+		if (file_exists("%s/infiniband/%s", path, rdma->device))
+			return has_foreign_qps(rdma->device, rdma->index, rdma->port, why, size);
+	text_format(why, size, "its virtual function %s may be in use by a guest or a container",
+		    strrchr(path, '/') + 1);
+	return true;
+}
+
+/* They have RDMA devices of their own, but they share the link. */
+static bool virtual_functions_are_busy(const struct port *port, char *why, size_t size)
+{
+	rdma_port_list visible = { 0 };
+	bool busy = false;
+
+	for (unsigned number = 0; !busy; number++) {
+		char path[96];
+
+		TEXT_FORMAT(path, "/sys/class/net/%s/device/virtfn%u", port->name, number);
+		if (!file_exists("%s", path))
+			break;
+		if (number == 0)
+			rdma_ports_read(&visible);
+		busy = function_is_busy(path, &visible, why, size);
+	}
+	array_free(&visible);
+	return busy;
+}
+
+bool rdma_port_is_busy(const struct port *port, char *why, size_t size)
+{
+	return has_foreign_qps(port->rdma, port->rdma_index, port->rdma_port, why, size) ||
+	       virtual_functions_are_busy(port, why, size);
 }

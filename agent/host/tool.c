@@ -30,15 +30,21 @@ struct reading {
 static struct {
 	char directory[256];
 	int64_t timeout_ns;
-	int64_t deadline_ns;
+	int64_t start_by_ns;
+	int64_t finish_by_ns;
 	ARRAY(struct reading) readings;
-} tools = { .timeout_ns = 10 * NS_PER_S };
+} tools = { .start_by_ns = INT64_MAX, .finish_by_ns = INT64_MAX };
 
-void tool_configure(const struct policy *policy, int64_t deadline_ns)
+void tool_configure(const struct policy *policy)
 {
 	TEXT_COPY(tools.directory, policy->tool_directory);
 	tools.timeout_ns = policy->tool_timeout_seconds * NS_PER_S;
-	tools.deadline_ns = deadline_ns;
+}
+
+void tool_limit_time(int64_t start_by_ns, int64_t finish_by_ns)
+{
+	tools.start_by_ns = start_by_ns;
+	tools.finish_by_ns = finish_by_ns;
 }
 
 static const char *locate(const struct tool *tool, char *path, size_t size)
@@ -93,9 +99,11 @@ static int run(const struct tool *tool, const char *const arguments[], char **ou
 {
 	char path[PATH_MAX];
 	const char *argv[MOST_ARGUMENTS + 2] = { path };
+	int64_t timeout_ns = clock_now_ns() + tools.timeout_ns;
 	struct child child = { .argv = argv,
-			       .deadline_ns = clock_now_ns() + tools.timeout_ns,
-			       .never_kill = tool->never_kill,
+			       .deadline_ns = timeout_ns < tools.finish_by_ns ? timeout_ns
+									      : tools.finish_by_ns,
+			       .kill_ns = tool->never_kill ? INT64_MAX : timeout_ns,
 			       .output_limit = MAX_TOOL_OUTPUT };
 	int rc = check_runnable(tool, path, sizeof(path), err);
 
@@ -103,10 +111,9 @@ static int run(const struct tool *tool, const char *const arguments[], char **ou
 		return rc;
 	for (size_t i = 0; i < MOST_ARGUMENTS && arguments[i]; i++)
 		argv[i + 1] = arguments[i];
-	if (tools.deadline_ns && tools.deadline_ns < child.deadline_ns)
-		child.deadline_ns = tools.deadline_ns;
-	if (clock_now_ns() >= child.deadline_ns)
-		return error_set(err, -ETIME, "there was no time left to run %s", path);
+	if (clock_now_ns() >= tools.start_by_ns)
+		return error_set(err, -EAGAIN, "there was no time left to run %s", path);
+	child_reap();
 	child.inherited_fd = runtime_lock(tool->names[0], child.deadline_ns);
 	if (child.inherited_fd == -EWOULDBLOCK)
 		return error_set(err, -EBUSY, "an earlier run of %s has not ended", path);
@@ -163,7 +170,8 @@ int tool_read(const struct tool *tool, const char *const arguments[], int64_t ma
 	/* A failure is remembered too: a hanging tool must not stall every look at the host. */
 	int64_t lifetime_ns = max_age_ns < LIVE_AGE_NS ? max_age_ns : LIVE_AGE_NS;
 
-	if (!reading->text || clock_now_ns() - reading->taken_ns >= lifetime_ns) {
+	if (!reading->text || reading->rc == -EAGAIN ||
+	    clock_now_ns() - reading->taken_ns >= lifetime_ns) {
 		free(reading->text);
 		reading->text = NULL;
 		reading->rc = run_or_share(tool, arguments, max_age_ns, reading, err);

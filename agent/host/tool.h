@@ -17,8 +17,13 @@ struct tool {
 	bool never_kill;      /* interrupting it is worse than leaving it to run on */
 };
 
-/* Takes the policy's directory and timeout. No tool starts or runs past a non-zero deadline. */
-void tool_configure(const struct policy *policy, int64_t deadline_ns);
+/* Takes the policy's directory and timeout. */
+void tool_configure(const struct policy *policy);
+/*
+ * No tool starts after the first time, or is waited for after the second; INT64_MAX is never. One
+ * that is still within its own timeout is left to finish: killing it can leave the adapter locked.
+ */
+void tool_limit_time(int64_t start_by_ns, int64_t finish_by_ns);
 /* The name under which it is installed; or NULL. */
 const char *tool_installed_name(const struct tool *tool);
 
