@@ -20,3 +20,8 @@ check_PROGRAMS = $(UNIT_TESTS)
 TESTS = $(UNIT_TESTS)
 endif
 AM_TESTS_ENVIRONMENT = export ROCEGUARD_SOURCE='$(abs_top_srcdir)';
+
+dist_man_MANS = man/roceguard.8 man/roceguard-policy.5
+exampledir = $(docdir)/examples
+dist_example_DATA = etc/lossless.json etc/lossy.json etc/rails-and-storage.json
+EXTRA_DIST = LICENSE README.md docs tests/unit/formats tests/unit/unit.h
