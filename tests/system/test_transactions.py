@@ -1,0 +1,154 @@
+"""The journal, the lock, busy ports, and what happens when a write goes wrong."""
+
+import json
+import signal
+
+from tests.lab import  wait_for
+from tests import trials
+from tests.configuring import (assert_lossless, finding, first_rail, items, observe,
+                               roceguard, set_policy)
+
+OPEN_JOURNAL = "/var/lib/roceguard/transaction.json"
+LAST_JOURNAL = "/var/lib/roceguard/journal.json"
+
+
+def test_the_journal_is_on_disk_before_the_first_write(host):
+    rail = first_rail(host)
+    rail.block_write(1)
+    with host.start("exec strace -o /tmp/calls -e trace=fsync,rename roceguard apply") as apply:
+        rail.wait_for_blocked_write()
+        journal, calls = json.loads(host.read(OPEN_JOURNAL)), host.read("/tmp/calls").splitlines()
+        rail.release_write()
+        apply.wait(check=True)
+    (port,) = journal["ports"]
+    assert journal["version"] == 1 and port["state"] == "writing"
+    assert port["settings"]["mtu"] == 1500 and port["settings"]["pause"] == 3
+    assert [call.split("(")[0] for call in calls[:3]] == ["fsync", "rename", "fsync"]
+    assert OPEN_JOURNAL in calls[1]
+
+
+def test_nothing_is_written_without_a_journal(host):
+    rail = first_rail(host)
+    host.run("mkdir -p /var/lib/roceguard; mount -t tmpfs -o ro none /var/lib/roceguard")
+    assert "cannot write the journal" in roceguard(host, "apply", expect=1).stdout
+    assert rail.writes() == []
+
+
+def test_a_failed_port_is_put_back_and_the_apply_stops(host):
+    first, second, third = host.rails[0], host.rails[2], host.rails[1]  # in PCI order
+    before = [rail.state() for rail in (first, second)]
+    second.fail_write(69)
+    third.clear_writes()
+    changes = roceguard(host, "apply --json", expect=1).json()["changes"]
+    assert {(change["port"], change["state"]) for change in changes} == {
+        ("rail0", "made"), ("rail2", "failed"), ("rail1", "skipped")}
+    assert_lossless(first)
+    assert second.state() == before[1] and third.writes() == []
+    roceguard(host, "rollback")
+    assert first.state() == before[0]
+
+
+def test_a_write_that_the_driver_ignores_is_caught(host):
+    rail = first_rail(host, "generic")
+    before = rail.state()
+    rail.ignore_write(len(trials.writes_of_apply(rail)))
+    assert "pfc reads back as none" in roceguard(host, "apply", expect=1).stderr
+    assert rail.state() == before
+
+
+def test_a_failed_apply_keeps_the_last_good_ones_rollback(host):
+    rail = first_rail(host)
+    before = rail.state()
+    roceguard(host, "apply")
+    set_policy(host, rail, mtu=9000)
+    rail.fail_write(1)
+    roceguard(host, "apply", expect=1)
+    roceguard(host, "rollback")
+    assert rail.state() == before
+    assert "nothing to roll back" in roceguard(host, "rollback").stderr
+
+
+def test_rollback_undoes_only_the_last_apply(host):
+    rail = first_rail(host, mtu="ignore")
+    roceguard(host, "apply")
+    set_policy(host, rail, mtu="ignore", cnp={"dscp": 49})
+    roceguard(host, "apply")
+    host.run("ip link set rail0 mtu 2000 name renamed")
+    assert items(roceguard(host, "rollback --json"), "made") == {"cnp_dscp"}
+    assert (rail.state()["cc.np_cnp_dscp"], rail.state()["mtu"]) == (48, 2000)
+    assert rail.state()["pfc"] == [3]
+
+
+def test_a_killed_rollback_is_finished_by_the_next(host):
+    rail = host.rails[0]
+    trials.prepare([rail], "ice")
+    before = trials.everything(rail)
+    roceguard(host, "apply")
+    rail.kill_writer(2)
+    assert host.run("exec roceguard rollback", check=False).rc != 0
+    assert "cut short" in roceguard(host, "plan").stderr
+    roceguard(host, "rollback")
+    trials.assert_as_before(rail, before, "killed rollback")
+
+
+def test_sigterm_waits_for_the_port_and_writers_share_one_lock(host):
+    rail = first_rail(host)
+    rail.block_write(5)
+    with host.start("exec roceguard apply") as first:
+        rail.wait_for_blocked_write()
+        assert "still writing" in roceguard(host, "rollback --timeout 1", expect=3).stderr
+        first.signal(signal.SIGTERM)
+        rail.release_write()
+        first.wait()
+    assert_lossless(rail)
+    roceguard(host, "rollback")
+    assert rail.state()["pfc"] == []
+
+
+def test_a_journal_that_cannot_be_trusted_is_not_used(host):
+    rail = first_rail(host)
+    roceguard(host, "apply")
+    good = json.loads(host.read(LAST_JOURNAL))
+    rail.clear_writes()
+    for text, expect, message in [(json.dumps(good)[:200], 1, "not JSON"),
+                                  (json.dumps(good | {"version": 2}), 1, "newer roceguard"),
+                                  (json.dumps(good | {"boot_id": "earlier"}), 0, "nothing to")]:
+        host.write(LAST_JOURNAL, text)
+        assert message in roceguard(host, "rollback", expect).stderr
+        assert host.read(LAST_JOURNAL) == text
+    assert rail.writes() == []
+
+
+def test_disruptive_changes_wait_on_a_busy_port(host):
+    rail = first_rail(host)
+    with host.start("exec ibv_rc_pingpong -d rxe0 -g 1"):
+        wait_for(lambda: "type RC" in host.run("rdma resource show qp").stdout)
+        result = roceguard(host, "apply --json", expect=5)
+        assert items(result, "pending") == {"mtu", "dscp_map", "ets", "buffers", "pause", "pfc"}
+        assert items(result, "made") == {"default_tos"} and rail.writes() == []
+        assert "ibv_rc_pingpong" in result.stderr
+        assert finding(observe(host), "qos.pfc")["evidence"]["state"] == "pending"
+        roceguard(host, "apply --force")
+        assert_lossless(rail)
+        rail.clear_writes()
+        roceguard(host, "rollback", expect=5)
+        assert rail.writes() == []
+    roceguard(host, "rollback")
+    assert finding(observe(host), "qos.pfc")["evidence"]["state"] == "drift"
+
+
+def test_a_port_is_busy_while_its_virtual_functions_are(host):
+    def waits(vf_files):
+        """The emulated card has no SR-IOV, so a mount namespace gives it a function."""
+        script = ("set -e; mount -t tmpfs none /sys/class/net;"
+                  "mkdir -p /sys/class/net/rail0/device/virtfn0; cd /sys/class/net/rail0/*/*;"
+                  f"mkdir -p {vf_files}; roceguard plan --json")
+        return "pfc" in items(host.run(f"unshare -m sh -c '{script}'"), "pending")
+
+    first_rail(host)
+    assert not waits("without-a-driver")
+    assert waits("driver")  # in a virtual machine or another namespace
+    assert not waits("driver infiniband/rxe1")
+    with host.start("exec ibv_rc_pingpong -d rxe1 -g 1"):
+        wait_for(lambda: "type RC" in host.run("rdma resource show qp").stdout)
+        assert waits("driver infiniband/rxe1")
