@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,11 +26,16 @@ struct jobs {
 	unsigned running;
 };
 
+struct job_hold {
+	sem_t released;
+};
+
 struct job {
 	job_fn *work;
 	job_fn *done;
 	void *context;
 	int done_fd;
+	struct job_hold *hold; /* or NULL */
 };
 
 static void *run(void *context)
@@ -39,6 +45,9 @@ static void *run(void *context)
 	free(context);
 	job.work(job.context);
 	file_write_all(job.done_fd, &job, sizeof(job));
+	while (job.hold && sem_wait(&job.hold->released) < 0)
+		;
+	free(job.hold);
 	return NULL;
 }
 
@@ -104,16 +113,40 @@ static int spawn(struct job *job)
 	return rc;
 }
 
-void jobs_start(struct jobs *jobs, job_fn *work, job_fn *done, void *context)
+/* Returns the job's hold; NULL if it had to run on this thread. */
+static struct job_hold *start(struct jobs *jobs, job_fn *work, job_fn *done, void *context,
+			      struct job_hold *hold)
 {
 	struct job *job = must_alloc(1, sizeof(*job));
 	int rc;
 
-	*job = (struct job){ work, done, context, jobs->pipe[1] };
+	*job = (struct job){ work, done, context, jobs->pipe[1], hold };
 	jobs->running++;
 	rc = spawn(job);
-	if (rc) {
-		log_warning("cannot start a thread, so probes may be late: %s", strerror(rc));
-		run(job);
-	}
+	if (!rc)
+		return hold;
+	log_warning("cannot start a thread, so probes may be late: %s", strerror(rc));
+	free(hold);
+	job->hold = NULL;
+	run(job);
+	return NULL;
+}
+
+void jobs_start(struct jobs *jobs, job_fn *work, job_fn *done, void *context)
+{
+	start(jobs, work, done, context, NULL);
+}
+
+struct job_hold *jobs_start_held(struct jobs *jobs, job_fn *work, job_fn *done, void *context)
+{
+	struct job_hold *hold = must_alloc(1, sizeof(*hold));
+
+	sem_init(&hold->released, 0, 0);
+	return start(jobs, work, done, context, hold);
+}
+
+void job_release(struct job_hold *hold)
+{
+	if (hold)
+		sem_post(&hold->released);
 }

@@ -7,6 +7,7 @@
 #include "common/error.h"
 
 struct jobs;
+struct job_hold;
 
 typedef void job_fn(void *context);
 
@@ -16,5 +17,8 @@ struct jobs *jobs_new(struct event_base *loop, struct error *err);
 void jobs_free(struct jobs *jobs);
 /* Calls `work` on a new thread, then `done` on the loop. Callers bound their number of jobs. */
 void jobs_start(struct jobs *jobs, job_fn *work, job_fn *done, void *context);
+/* The same, but the thread lives on until job_release(), which any thread may call after `done`. */
+struct job_hold *jobs_start_held(struct jobs *jobs, job_fn *work, job_fn *done, void *context);
+void job_release(struct job_hold *hold);
 
 #endif

@@ -15,6 +15,9 @@
 struct rail_opening {
 	struct rail *rail; /* NULL once the result is not wanted */
 	struct jobs *jobs;
+	/* The kernel names a QP's owner only while the thread that made it lives. Without that
+	 * name, apply would take our QPs for a job's. */
+	struct job_hold *thread;
 	struct port port;
 	struct endpoint *endpoint;
 	struct error problem;
@@ -125,10 +128,10 @@ static struct event *watch(struct rail *rail, int fd, event_callback_fn callback
 	return event;
 }
 
-static void adopt(struct rail *rail, struct endpoint *endpoint)
+static void adopt(struct rail *rail, struct endpoint *endpoint, struct job_hold *opener)
 {
 	rail->endpoint = endpoint;
-	rail->routes = route_cache_new(rail->setting->jobs, endpoint, retry_held, rail);
+	rail->routes = route_cache_new(rail->setting->jobs, endpoint, opener, retry_held, rail);
 	rail->responder = (struct responder){ .endpoint = endpoint,
 					      .routes = rail->routes,
 					      .tuning = &rail->setting->tuning };
@@ -181,10 +184,13 @@ static void on_opened(void *context)
 
 	if (rail)
 		rail->opening = NULL;
-	if (opening->endpoint && wanted)
-		adopt(rail, opening->endpoint);
-	else if (opening->endpoint)
-		route_cache_close(route_cache_new(opening->jobs, opening->endpoint, NULL, NULL));
+	if (!opening->endpoint)
+		job_release(opening->thread);
+	else if (wanted)
+		adopt(rail, opening->endpoint, opening->thread);
+	else
+		route_cache_close(route_cache_new(opening->jobs, opening->endpoint, opening->thread,
+						  NULL, NULL));
 	if (wanted)
 		note_outcome(rail, opening);
 	free(opening);
@@ -196,7 +202,8 @@ static void start_opening(struct rail *rail)
 	rail->opening->rail = rail;
 	rail->opening->jobs = rail->setting->jobs;
 	rail->opening->port = rail->port;
-	jobs_start(rail->setting->jobs, open_endpoint, on_opened, rail->opening);
+	rail->opening->thread =
+		jobs_start_held(rail->setting->jobs, open_endpoint, on_opened, rail->opening);
 }
 
 static void inspect(struct rail *rail, int64_t now_ns)

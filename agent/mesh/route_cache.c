@@ -28,6 +28,7 @@ struct entry {
 struct route_cache {
 	struct jobs *jobs;
 	struct endpoint *endpoint;
+	struct job_hold *opener;
 	job_fn *on_attempt;
 	void *context;
 	ARRAY(struct entry *) entries;
@@ -88,6 +89,7 @@ static void close_endpoint(void *context)
 	struct route_cache *cache = context;
 
 	endpoint_close(cache->endpoint, cache->unwanted.items, cache->unwanted.count);
+	job_release(cache->opener);
 	array_free(&cache->unwanted);
 	array_free(&cache->entries);
 }
@@ -198,13 +200,15 @@ void route_cache_sweep(struct route_cache *cache, int64_t now_ns)
 }
 
 struct route_cache *route_cache_new(struct jobs *jobs, struct endpoint *endpoint,
-				    job_fn *on_attempt, void *context)
+				    struct job_hold *opener, job_fn *on_attempt, void *context)
 {
 	struct route_cache *cache = must_alloc(1, sizeof(*cache));
 
-	*cache = (struct route_cache){
-		.jobs = jobs, .endpoint = endpoint, .on_attempt = on_attempt, .context = context
-	};
+	*cache = (struct route_cache){ .jobs = jobs,
+				       .endpoint = endpoint,
+				       .opener = opener,
+				       .on_attempt = on_attempt,
+				       .context = context };
 	return cache;
 }
 

@@ -13,9 +13,10 @@ struct route_state {
 	unsigned failures;   /* in a row */
 };
 
-/* Takes over the endpoint. `on_attempt` is called after each attempt to make a route. */
+/* Takes over the endpoint and the thread that opened it. Calls `on_attempt` after each attempt to
+ * make a route. */
 struct route_cache *route_cache_new(struct jobs *jobs, struct endpoint *endpoint,
-				    job_fn *on_attempt, void *context);
+				    struct job_hold *opener, job_fn *on_attempt, void *context);
 /* Closes the routes at once, and the endpoint as soon as no thread uses it. */
 void route_cache_close(struct route_cache *cache);
 /* Starts to make the route if it is missing or old. */

@@ -108,6 +108,7 @@ def test_the_daemon_holds_no_device_and_finds_its_port_again(lab):
             return host.run("rdma resource show qp link rxe0/1").stdout.count("type UD")
 
         before = slots_in_use()
+        assert host.run("rdma resource show qp link rxe0/1").stdout.count("comm roceguard") == 22
         host.run(f"ip address del {rail.ipv4}/24 dev rail0")
         wait_for(lambda: handles() == 0)
         host.run(f"ip address add {rail.ipv4}/24 dev rail0")

@@ -132,7 +132,8 @@ static void test_an_offer_survives_json(void **state)
 	struct error err;
 
 	(void)state;
-	host.ports.items[1].pfc = OFFER_UNKNOWN;
+	array_each(port, &host.ports)
+		port->pfc = port->rail ? OFFER_UNKNOWN : port->pfc;
 	json = offer_to_json(&host);
 	assert_int_equal(offer_parse(json_object_to_json_string(json), &parsed, &err), 0);
 	again = offer_to_json(&parsed);
