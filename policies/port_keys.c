@@ -39,10 +39,9 @@ static int read_profile(const struct field *field, enum setting setting, struct 
 	return rc;
 }
 
-/* {"dscp": N, "priority": N}; without `priority`, that key is refused. */
 static int read_class(const struct field *field, uint8_t *dscp, uint8_t *priority)
 {
-	const char *const keys[] = { "dscp", priority ? "priority" : NULL, NULL };
+	const char *const keys[] = { "dscp", "priority", NULL };
 	uint32_t number = 0;
 	struct field member;
 	int rc = field_only_keys(field, keys);
@@ -51,7 +50,7 @@ static int read_class(const struct field *field, uint8_t *dscp, uint8_t *priorit
 		rc = field_dscp(&member, &number);
 		*dscp = (uint8_t)number;
 	}
-	if (rc == 0 && priority && field_member(field, "priority", &member)) {
+	if (rc == 0 && field_member(field, "priority", &member)) {
 		rc = field_integer(&member, 0, PRIORITY_COUNT - 1, &number);
 		*priority = (uint8_t)number;
 	}
@@ -72,8 +71,11 @@ static int read_cnp(const struct field *field, enum setting setting, struct port
 
 static int read_control(const struct field *field, enum setting setting, struct port_policy *port)
 {
+	int rc = field_only_keys(field, (const char *const[]){ "dscp", NULL });
+	uint8_t unused = 0;
+
 	(void)setting;
-	return read_class(field, &port->control_dscp, NULL);
+	return rc < 0 ? rc : read_class(field, &port->control_dscp, &unused);
 }
 
 static int read_pfc(const struct field *field, enum setting setting, struct port_policy *port)
@@ -328,8 +330,8 @@ static int read_keys(const struct field *object, struct port_policy *port)
 
 			if (rc < 0)
 				return rc;
-			port->ignored_keys = (port->ignored_keys & ~(1U << i)) | (uint32_t)ignore
-											 << i;
+			port->ignored_keys &= ~(1U << i);
+			port->ignored_keys |= ignore ? 1U << i : 0;
 		}
 		if (port->ignored_keys & 1U << i)
 			port->ignored |= key->covers;

@@ -76,7 +76,7 @@ static void assign_classes(const struct device *device, unsigned lossless, unsig
 {
 	enum class_layout layout = device->adapter->layout;
 
-	for (uint8_t priority = 0; priority < PRIORITY_COUNT; priority++) {
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
 		uint8_t *tc = &ets->class_of[priority];
 		unsigned bit = 1U << priority;
 

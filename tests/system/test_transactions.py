@@ -3,7 +3,7 @@
 import json
 import signal
 
-from tests.lab import  wait_for
+from tests.lab import wait_for
 from tests import trials
 from tests.configuring import (assert_lossless, finding, first_rail, items, observe,
                                roceguard, set_policy)
