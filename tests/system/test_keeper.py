@@ -5,16 +5,15 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.lab import wait_for
 from tests import trials
 from tests.configuring import (POLICY, affinities, assert_lossless, finding, first_rail,
                                raised, roceguard, set_policy)
-
-URL = "http://127.0.0.1:14791"
+from tests.daemon import PORT, Metrics
+from tests.lab import wait_for
 
 
 def get(host, route):
-    return host.run(f"curl -sf -m 10 {URL}{route}", check=False)
+    return host.run(f"/lab/busybox wget -qO- http://127.0.0.1:{PORT}{route}", check=False)
 
 
 def report_once(host, holds):
@@ -22,7 +21,7 @@ def report_once(host, holds):
     def fetch():
         answer = get(host, "/v1/report")
         return answer.rc == 0 and holds(answer.json()) and answer.json()
-    return wait_for(fetch, timeout=40, what="the daemon's report")
+    return wait_for(fetch, timeout=40, interval=0.2, what="the daemon's report")
 
 
 def converged(report):
@@ -130,7 +129,7 @@ def test_broadcoms_udev_script_is_named_unless_it_is_off(host):
 
 def test_a_bad_reload_keeps_the_old_policy(host):
     def reload_failed():
-        return "roceguard_policy_reload_failed 1" in get(host, "/metrics").stdout
+        return Metrics(get(host, "/metrics").stdout).value("policy_reload_failed")
 
     with enforcing(host, mtu=5000) as (rail, daemon):
         assert not reload_failed()
