@@ -25,12 +25,14 @@ struct candidate {
 	size_t relative_count;
 	const struct link *relatives[MOST_RELATIVES]; /* members, and links above it */
 	enum match match;
+	bool named; /* exactly, and by a name that stands for the whole port or the default route */
 	bool addressed;
 	bool default_route;
 };
 
 struct inventory {
 	const struct policy *policy;
+	bool everything;
 	struct host *host;
 	link_list links;
 	rdma_port_list rdma_ports;
@@ -96,6 +98,8 @@ static void add_relative(struct inventory *inventory, struct candidate *candidat
 	match = match_link(inventory, link, "", member.pci);
 	if (match > candidate->match)
 		candidate->match = match;
+	if (match == MATCH_EXACT && (is_member(candidate, link) || link->default_route))
+		candidate->named = true;
 	candidate->addressed = candidate->addressed || link->address_count;
 	candidate->default_route = candidate->default_route || link->default_route;
 	if (candidate->relative_count < MOST_RELATIVES)
@@ -113,6 +117,7 @@ static void add_candidate(struct inventory *inventory, const struct rdma_port *r
 	if (!is_bond(link))
 		identify(link, &candidate.identity);
 	candidate.match = match_link(inventory, link, rdma->device, candidate.identity.pci);
+	candidate.named = candidate.match == MATCH_EXACT;
 	array_each(other, &inventory->links)
 		if (other != link &&
 		    (is_member(&candidate, other) || link_rests_on(&inventory->links, other, link)))
@@ -120,9 +125,20 @@ static void add_candidate(struct inventory *inventory, const struct rdma_port *r
 	*array_push(&inventory->candidates) = candidate;
 }
 
+/* GIDs follow the active member of an active-backup bond. */
+static bool is_active_member(const struct link *bond, const struct link *member)
+{
+	char active[IF_NAMESIZE + 1];
+
+	file_read_text(active, sizeof(active), "/sys/class/net/%s/bonding/active_slave",
+		       bond->name);
+	return active[0] ? text_equal(active, member->name) : member->carrier;
+}
+
 static void consider(struct inventory *inventory, const struct rdma_port *rdma)
 {
 	const struct link *link = links_find(&inventory->links, rdma->ifindex);
+	const struct link *own = link;
 	const struct link *master = link ? links_find(&inventory->links, link->master) : NULL;
 
 	if (rdma->protocol[0] && !text_equal(rdma->protocol, "roce")) {
@@ -139,12 +155,11 @@ static void consider(struct inventory *inventory, const struct rdma_port *rdma)
 	}
 	if (is_bond(master))
 		link = master;
-	/* Without hardware bonding each member has an RDMA device; the one with the carrier serves.
-	 */
+	/* Without hardware bonding each member has an RDMA device, of which one serves. */
 	array_each(candidate, &inventory->candidates) {
 		if (candidate->link != link)
 			continue;
-		if (rdma->active && !candidate->rdma->active)
+		if (own != link && is_active_member(link, own))
 			candidate->rdma = rdma;
 		return;
 	}
@@ -172,9 +187,9 @@ static struct device *add_device(struct host *host, const struct candidate *cand
 		*port = candidate->identity;
 	else
 		identify(link, port);
-	if (kind == PORT_PHYSICAL && file_exists("/sys/class/net/%s/device/physfn", link->name))
-		kind = PORT_VF;
-	port->kind = kind;
+	port->virtual_function =
+		file_exists("/sys/class/net/%s/device/physfn", candidate->identity.name);
+	port->kind = kind == PORT_PHYSICAL && port->virtual_function ? PORT_VF : kind;
 	port->rail = rail;
 	if (link != candidate->link)
 		TEXT_COPY(port->parent, candidate->link->name);
@@ -184,7 +199,7 @@ static struct device *add_device(struct host *host, const struct candidate *cand
 	port->rdma_port = candidate->rdma->port;
 	port->rdma_active = candidate->rdma->active;
 	port->default_route = candidate->default_route;
-	port->protected = candidate->default_route && candidate->match != MATCH_EXACT;
+	port->protected = candidate->default_route && !candidate->named;
 	device->addressed = candidate->addressed;
 	device->adapter = &family_of(&candidate->identity)->adapter;
 	TEXT_COPY(port->adapter, device->adapter->name);
@@ -231,9 +246,14 @@ static void add_port(struct inventory *inventory, const struct candidate *candid
 		if (is_member(candidate, candidate->relatives[i]))
 			add_device(host, candidate, candidate->relatives[i], PORT_MEMBER, rail);
 	/* Another VLAN on the port may be a network with its own MTU, and no business of ours. */
-	for (size_t i = 0; i < owner_count && chosen; i++)
-		if (text_equal(owners[i]->kind, "vlan"))
-			add_device(host, candidate, owners[i], PORT_VLAN, rail);
+	const struct link *const *uppers = inventory->everything ? candidate->relatives : owners;
+	size_t upper_count = inventory->everything ? candidate->relative_count
+			     : chosen              ? owner_count
+						   : 0;
+
+	for (size_t i = 0; i < upper_count; i++)
+		if (text_equal(uppers[i]->kind, "vlan"))
+			add_device(host, candidate, uppers[i], PORT_VLAN, rail);
 }
 
 static bool is_in_use(const struct candidate *candidate)
@@ -252,7 +272,9 @@ static void select_ports(struct inventory *inventory)
 	array_each(candidate, &inventory->candidates) {
 		const char *name = candidate->link->name;
 
-		if (by_pattern && candidate->match == MATCH_NONE)
+		if (inventory->everything)
+			add_port(inventory, candidate, rail++);
+		else if (by_pattern && candidate->match == MATCH_NONE)
 			skip(inventory->host, "%s is not among the policy's ports.match", name);
 		else if (!by_pattern && !is_in_use(candidate))
 			skip(inventory->host, "%s is %s; name it in ports.match if it is a rail",
@@ -293,9 +315,9 @@ static void explain_no_ports(struct inventory *inventory, int rc)
 	}
 }
 
-void inventory_take(const struct policy *policy, struct host *host)
+void inventory_take(const struct policy *policy, bool everything, struct host *host)
 {
-	struct inventory inventory = { .policy = policy, .host = host };
+	struct inventory inventory = { .policy = policy, .everything = everything, .host = host };
 	int rc = rdma_ports_read(&inventory.rdma_ports);
 
 	if (rc == 0)

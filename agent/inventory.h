@@ -5,7 +5,10 @@
 #include "common/host.h"
 #include "policies/policy.h"
 
-/* Fills an empty host with ports, their identity and GIDs; device_read() adds the settings. */
-void inventory_take(const struct policy *policy, struct host *host);
+/*
+ * Fills an empty host with ports, their identity and GIDs; device_read() adds the settings. With
+ * `everything`, the policy says only which ports are named exactly.
+ */
+void inventory_take(const struct policy *policy, bool everything, struct host *host);
 
 #endif

@@ -16,7 +16,7 @@ void survey_take(const struct policy *policy, setting_set extra, struct survey *
 	struct host *host = &survey->host;
 
 	*survey = (struct survey){ .taken_ns = clock_now_ns() };
-	inventory_take(policy, host);
+	inventory_take(policy, false, host);
 	survey->plans = must_alloc(host->devices.count, sizeof(*survey->plans));
 	if (!host->devices.count)
 		return;
@@ -83,6 +83,14 @@ void survey_report(const struct policy *policy, const struct survey *survey, str
 		*array_push(&report->ports) = device->port;
 		readiness_of_port(host, device, survey_plan(survey, device), &report->findings);
 		note_ignored(plan_policy_for(policy, host, device), report);
+		/* The kernel stores and echoes entries even for a driver that takes no notice of
+		 * them. */
+		if (device->adapter == &generic_family.adapter &&
+		    settings_known(&device->port.settings, SETTING_DSCP))
+			report_note_unchecked(
+				report,
+				"whether the %s driver acts on the DSCP map that the kernel lists",
+				device->port.driver);
 	}
 	array_each(note, &host->skipped)
 		report_note_unchecked(report, "%s", note->text);
@@ -94,7 +102,7 @@ void report_add_firmware(const struct policy *policy, struct report *report)
 	array_each(port, &report->ports) {
 		const struct family *family = family_of(port);
 
-		if (family->judge_firmware && !policy->ignore_firmware && port->kind != PORT_VF)
+		if (family->judge_firmware && !policy->ignore_firmware && !port->virtual_function)
 			family->judge_firmware(port, &report->findings);
 	}
 	policy_grade(policy, &report->findings);

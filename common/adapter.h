@@ -28,6 +28,7 @@ struct adapter {
 	enum class_layout layout;
 	enum dscp_style dscp_style;
 	setting_set disruptive; /* a change of trust mode always is */
+	bool drops_routes;      /* a disruptive write may close and open the netdev */
 	bool pause_gates_pfc;   /* see PAUSE_AS_PFC */
 	uint16_t strict_gbps;   /* the cap that a strict class must have; 0 if none */
 	/* The least that a lossless buffer may hold. NULL leaves buffers to the driver. */

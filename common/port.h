@@ -62,6 +62,7 @@ struct port {
 	char pci[32];
 	int32_t numa_node; /* -1 if unknown */
 
+	bool virtual_function; /* it, or what it rests on */
 	bool admin_up;
 	bool carrier;
 	bool rdma_active;

@@ -15,6 +15,8 @@ const struct setting_kind setting_kinds[SETTING_COUNT] = {
 	[SETTING_CABLE] = { "cable_length", FINDING_QOS_BUFFER, FORM_NUMBER, 1, 999 },
 	[SETTING_PAUSE] = { "pause", FINDING_QOS_PAUSE, FORM_PAUSE, 0, 15 },
 	[SETTING_PFC] = { "pfc", FINDING_QOS_PFC, FORM_PRIORITIES, 0, 255 },
+	[SETTING_HEADROOM_SPEED] = { "headroom_mbps", FINDING_QOS_BUFFER, FORM_NUMBER, 0,
+				     INT32_MAX },
 	[SETTING_STALL_TIMEOUT] = { "pfc_stall_timeout_ms", FINDING_QOS_PFC, FORM_NUMBER, 0, 8000 },
 	[SETTING_ECN] = { "ecn", FINDING_QOS_ECN, FORM_SWITCH, 0, 1 },
 	[SETTING_ECN_MARKING] = { "ecn_marking", FINDING_QOS_ECN, FORM_NUMBER, 0, 3 },

@@ -24,6 +24,7 @@ enum setting {
 	SETTING_CABLE,
 	SETTING_PAUSE,
 	SETTING_PFC,
+	SETTING_HEADROOM_SPEED, /* the link speed at which roceguard last had headroom computed */
 	SETTING_STALL_TIMEOUT,
 	SETTING_ECN,
 	SETTING_ECN_MARKING,

@@ -71,7 +71,7 @@ setting_set desired_scope(const struct port_policy *policy, const struct port *p
 		scope &=
 			~SETTINGS_CONGESTION | BIT_OF(ECN) | BIT_OF(ECN_REACT) | BIT_OF(ECN_NOTIFY);
 	if (!port->classes.pfc)
-		scope &= ~BIT_OF(BUFFER);
+		scope &= ~(BIT_OF(BUFFER) | BIT_OF(HEADROOM_SPEED));
 	/* Without PFC of ours in its place, turning global pause off could only cause drops. */
 	if (!(port->settings.known & ~policy->ignored & BIT_OF(PFC)) &&
 	    !(policy->named & BIT_OF(PAUSE)))
@@ -120,7 +120,7 @@ static void desire_flow_control(const struct port_policy *policy, const struct d
 		value[SETTING_PAUSE] = PAUSE_AS_PFC | PAUSE_RX | PAUSE_TX;
 	else if (value[SETTING_PAUSE] & (PAUSE_RX | PAUSE_TX) &&
 		 !(value[SETTING_PAUSE] & PAUSE_AS_PFC))
-		value[SETTING_PAUSE] = 0;
+		value[SETTING_PAUSE] &= PAUSE_AUTONEG; /* ice refuses to change that bit */
 }
 
 static void desire_congestion(const struct traffic_classes *classes, uint32_t *value)
@@ -173,6 +173,11 @@ struct settings desired_settings(const struct port_policy *policy, const struct 
 		queues_schedule(device, cnp, policy->roce_share, &want);
 	if (scope & BIT_OF(BUFFER))
 		queues_size_buffers(device, policy->lossless_bytes, &want);
+	/* New buffers get new thresholds anyway, and old ones that are too small cannot. */
+	if (scope & BIT_OF(HEADROOM_SPEED) &&
+	    settings_same(&port->settings, &want, SETTING_BUFFER) &&
+	    port->speed_mbps > want.value[SETTING_HEADROOM_SPEED])
+		want.value[SETTING_HEADROOM_SPEED] = port->speed_mbps;
 	return want;
 }
 

@@ -5,7 +5,6 @@
 
 #define FORGET_AFTER_NS (3600 * NS_PER_S)
 #define FIRST_RETRY_NS (5 * NS_PER_S)
-#define FOLLOWS_CIRCUMSTANCES (BIT_OF(IRQ) | BIT_OF(BUFFER))
 
 /* A driver that was reloaded gives a new port, with a clean record. */
 static bool is_of(const struct port_record *record, const struct device *device)
@@ -24,7 +23,7 @@ static struct port_record *find(const enforcement *records, const struct device 
 
 static uint64_t circumstances_of(const struct device *device)
 {
-	uint64_t digest = (uint64_t)device->carrier_changes << 32 | device->port.speed_mbps;
+	uint64_t digest = device->carrier_changes;
 
 	array_each(vector, &device->irqs)
 		digest = digest * 1000003 + vector->number;
@@ -52,7 +51,11 @@ setting_set enforcement_review(enforcement *records, const struct host *host,
 		record->rdma_index = device->port.rdma_index;
 	}
 	if (circumstances != record->circumstances)
-		record->right &= ~FOLLOWS_CIRCUMSTANCES;
+		record->right &= ~BIT_OF(IRQ);
+	if (device->port.speed_mbps > record->fastest_mbps) {
+		record->right &= ~(BIT_OF(BUFFER) | BIT_OF(HEADROOM_SPEED));
+		record->fastest_mbps = device->port.speed_mbps;
+	}
 	record->circumstances = circumstances;
 	settings_each(setting, plan->scope) {
 		if (now_ns - record->wrong_ns[setting] > FORGET_AFTER_NS) {

@@ -16,7 +16,8 @@ enum {
 struct port_record {
 	uint32_t ifindex;
 	uint32_t rdma_index;
-	uint64_t circumstances; /* a digest of what legitimately moves IRQs and headroom */
+	uint64_t circumstances; /* a digest of what rightly moves IRQs */
+	uint32_t fastest_mbps;  /* a faster link rightly needs more headroom */
 	setting_set right;      /* as of the last look */
 	setting_set conceded;
 	uint8_t reversals[SETTING_COUNT];

@@ -58,6 +58,8 @@ static setting_set needed(const struct port_policy *policy, const struct device 
 	needs |= BIT_OF(MTU) | BIT_OF(DSCP) | BIT_OF(TOS);
 	if (port->classes.pfc)
 		needs |= BIT_OF(PFC);
+	if (device->adapter->lossless_bytes && settings_known(&port->settings, SETTING_PFC))
+		needs |= BIT_OF(BUFFER);
 	if (port->classes.ecn &&
 	    !((port->settings.known | port->settings.unreadable) & SETTINGS_CONGESTION))
 		needs |= BIT_OF(ECN);

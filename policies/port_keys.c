@@ -233,7 +233,7 @@ static const struct port_key port_keys[] = {
 	{ "dscp_map", SETTING_DSCP, BIT_OF(DSCP), read_dscp_map },
 	{ "pause", SETTING_PAUSE, BIT_OF(PAUSE), read_value },
 	{ "ets", SETTING_ETS, BIT_OF(ETS), read_ets },
-	{ "buffers", SETTING_BUFFER, BIT_OF(BUFFER), read_buffers },
+	{ "buffers", SETTING_BUFFER, BIT_OF(BUFFER) | BIT_OF(HEADROOM_SPEED), read_buffers },
 	{ "cable_length", SETTING_CABLE, BIT_OF(CABLE), read_value },
 	{ "pfc_stall_timeout_ms", SETTING_STALL_TIMEOUT, BIT_OF(STALL_TIMEOUT), read_stall },
 	{ "tos", SETTING_FORCED_TOS, SETTING_RANGE(SETTING_TOS, SETTING_FORCED_TOS), read_tos },

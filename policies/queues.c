@@ -193,7 +193,10 @@ void queues_size_buffers(const struct device *device, uint32_t least_bytes, stru
 
 	if (needed < least_bytes)
 		needed = least_bytes;
-	if (buffers_serve(buffers, pfc, (uint32_t)needed))
+	/* A cable length takes effect only once software, not firmware, has laid the buffers out.
+	 */
+	if (buffers_serve(buffers, pfc, (uint32_t)needed) &&
+	    want->value[SETTING_CABLE] == device->port.settings.value[SETTING_CABLE])
 		return;
 	/* What is not in use belongs to the adapter's shared pool: take no more than needed. */
 	lossless = clamp(in_use / 2, needed + BUFFER_GRAIN - 1, INT32_MAX) / BUFFER_GRAIN *

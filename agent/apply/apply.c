@@ -111,7 +111,7 @@ static void recover(struct transaction *transaction)
 			recover_port(transaction, entry, device);
 	}
 	host_free(&host);
-	journal_drop_untouched(&transaction->journal);
+	journal_drop(&transaction->journal, ENTRY_WAITING);
 }
 
 static void note_pending(struct device *device, const struct verdicts *verdicts)
@@ -150,6 +150,19 @@ static int write_port(struct transaction *transaction, const struct host *host,
 	return rc;
 }
 
+/* A bond gives its members their MTU, on the way there and on the way back. */
+static setting_set to_journal(const struct survey *survey, const struct device *device)
+{
+	const struct plan *plan = survey_plan(survey, device);
+	setting_set reach = transaction_reach(plan, plan->differing & ~plan->blocked);
+
+	array_each(bond, &survey->host.devices)
+		if (device->port.kind == PORT_MEMBER &&
+		    text_equal(bond->port.name, device->port.parent))
+			reach &= ~(survey_plan(survey, bond)->differing & BIT_OF(MTU));
+	return reach;
+}
+
 static void write_ports(struct transaction *transaction, struct survey *survey,
 			const struct apply_rules *rules)
 {
@@ -164,8 +177,7 @@ static void write_ports(struct transaction *transaction, struct survey *survey,
 
 		*own = rules->held ? rules->held(transaction->context, host, device, plan) : 0;
 		if (plan->differing & ~plan->blocked & ~*own)
-			journal_record(&transaction->journal, device,
-				       transaction_reach(plan, plan->differing & ~plan->blocked));
+			journal_record(&transaction->journal, device, to_journal(survey, device));
 	}
 	array_each(device, &host->devices) {
 		const struct plan *plan = survey_plan(survey, device);
@@ -195,19 +207,17 @@ static int commit(struct transaction *transaction, bool join_last)
 	struct error unusable;
 	int rc = 0;
 
-	journal_drop_untouched(open);
-	array_each(entry, &open->entries)
-		if (entry->state == ENTRY_WRITING)
-			return journal_save(JOURNAL_OPEN, open, &transaction->error);
-	if (open->entries.count) {
-		if (join_last && journal_load(JOURNAL_LAST, &last, &unusable) < 0)
-			log_warning("%s", unusable.text);
-		TEXT_COPY(last.boot_id, open->boot_id);
-		journal_merge(&last, open);
+	if (join_last && journal_load(JOURNAL_LAST, &last, &unusable) < 0)
+		log_warning("%s", unusable.text);
+	TEXT_COPY(last.boot_id, open->boot_id);
+	if (journal_merge_done(&last, open))
 		rc = journal_save(JOURNAL_LAST, &last, &transaction->error);
-		journal_free(&last);
-	}
-	return rc < 0 ? rc : journal_save(JOURNAL_OPEN, &last, &transaction->error);
+	journal_free(&last);
+	if (rc < 0)
+		return rc;
+	journal_drop(open, ENTRY_WAITING);
+	journal_drop(open, ENTRY_DONE);
+	return journal_save(JOURNAL_OPEN, open, &transaction->error);
 }
 
 static enum exit_code outcome(const change_list *changes, enum exit_code limits)

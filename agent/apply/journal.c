@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 
-static void journal_drop(struct journal *journal, struct journal_entry *entry)
+static void drop_entry(struct journal *journal, struct journal_entry *entry)
 {
 	size_t after = (size_t)(journal->entries.items + --journal->entries.count - entry);
 
@@ -13,17 +13,17 @@ static void journal_drop(struct journal *journal, struct journal_entry *entry)
 	memmove(entry, entry + 1, after * sizeof(*entry));
 }
 
-void journal_drop_untouched(struct journal *journal)
+void journal_drop(struct journal *journal, enum entry_state state)
 {
 	for (size_t i = journal->entries.count; i-- > 0;)
-		if (journal->entries.items[i].state == ENTRY_WAITING)
-			journal_drop(journal, &journal->entries.items[i]);
+		if (journal->entries.items[i].state == state)
+			drop_entry(journal, &journal->entries.items[i]);
 }
 
 void journal_free(struct journal *journal)
 {
 	while (journal->entries.count)
-		journal_drop(journal, &journal->entries.items[journal->entries.count - 1]);
+		drop_entry(journal, &journal->entries.items[journal->entries.count - 1]);
 	array_free(&journal->entries);
 }
 
@@ -76,14 +76,22 @@ struct journal_entry *journal_record(struct journal *journal, const struct devic
 
 	TEXT_COPY(now.port, port->name);
 	TEXT_COPY(now.pci, port->pci);
-	settings_copy(&now.before, &port->settings, which & port->settings.known);
+	settings_copy(&now.before, &port->settings,
+		      which & port->settings.known & ~BIT_OF(HEADROOM_SPEED));
 	if (which & BIT_OF(IRQ))
 		now.irqs = device->irqs;
 	return add_older_first(journal, &now);
 }
 
-void journal_merge(struct journal *journal, const struct journal *newer)
+bool journal_merge_done(struct journal *journal, const struct journal *newer)
 {
-	array_each(entry, &newer->entries)
-		add_older_first(journal, entry);
+	bool any = false;
+
+	array_each(entry, &newer->entries) {
+		if (entry->state == ENTRY_DONE) {
+			add_older_first(journal, entry);
+			any = true;
+		}
+	}
+	return any;
 }

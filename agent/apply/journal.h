@@ -33,15 +33,15 @@ struct journal {
 };
 
 void journal_free(struct journal *journal);
-/* Removes the entries that are waiting. */
-void journal_drop_untouched(struct journal *journal);
+/* Removes the entries in that state. */
+void journal_drop(struct journal *journal, enum entry_state state);
 /* The same port, even after a rename or a reload of its driver; or NULL. */
 struct journal_entry *journal_find(const struct journal *journal, const struct port *port);
 /* Records `which` settings of the device, except those that have an older value on record. */
 struct journal_entry *journal_record(struct journal *journal, const struct device *device,
 				     setting_set which);
-/* Adds the entries of `newer`, in which the older value of each setting stands. */
-void journal_merge(struct journal *journal, const struct journal *newer);
+/* Adds what is done in `newer`; of each setting the older value stands. False if nothing is. */
+bool journal_merge_done(struct journal *journal, const struct journal *newer);
 
 struct json_object *journal_to_json(const struct journal *journal);
 /* Returns 0, or -EBADMSG with err set. Either way, free the journal. */

@@ -6,12 +6,13 @@
 #include "common/log.h"
 #include "common/text.h"
 
-static struct journal_entry *entry_to_undo(const struct journal *journal,
-					   const struct device *device)
+static bool is_present(const struct host *host, const struct journal *journal,
+		       const struct journal_entry *entry)
 {
-	struct journal_entry *entry = journal_find(journal, &device->port);
-
-	return entry && entry->state != ENTRY_WAITING ? entry : NULL;
+	array_each(device, &host->devices)
+		if (journal_find(journal, &device->port) == entry)
+			return true;
+	return false;
 }
 
 /* All or nothing: half a host on each policy would be the worst of both. */
@@ -21,7 +22,8 @@ static bool must_wait(struct transaction *transaction, const struct host *host)
 	bool waits = false;
 
 	array_each(device, &host->devices) {
-		const struct journal_entry *entry = entry_to_undo(&transaction->journal, device);
+		const struct journal_entry *entry =
+			journal_find(&transaction->journal, &device->port);
 		struct plan plan;
 
 		if (!entry)
@@ -85,20 +87,22 @@ static enum exit_code undo_ports(struct transaction *transaction, struct host *h
 	struct journal *journal = &transaction->journal;
 	bool failed = false;
 
+	/* In the host's order, which has a parent before what depends on its MTU. */
 	array_each(device, &host->devices) {
-		struct journal_entry *entry = entry_to_undo(journal, device);
+		struct journal_entry *entry = journal_find(journal, &device->port);
 
 		if (entry && undo_port(transaction, entry, device) < 0)
 			failed = true;
 	}
 	array_each(entry, &journal->entries) {
-		if (entry->state == ENTRY_WAITING || failed)
+		if (is_present(host, journal, entry))
 			continue;
-		log_error("%s is gone, so it was not put back; the next rollback tries again",
-			  entry->port);
+		/* Were it kept, it would stand in the way of every later rollback. */
+		log_error("%s is gone, so it was not put back", entry->port);
+		entry->state = ENTRY_WAITING;
 		failed = true;
 	}
-	journal_drop_untouched(journal);
+	journal_drop(journal, ENTRY_WAITING);
 	if (journal_save(JOURNAL_OPEN, journal, &transaction->error) < 0) {
 		log_error("%s", transaction->error.text);
 		return EXIT_HOST_FAULT;
@@ -113,7 +117,7 @@ enum exit_code apply_rollback(struct transaction *transaction)
 	enum exit_code code;
 	bool undoes_last;
 
-	journal_drop_untouched(journal);
+	journal_drop(journal, ENTRY_WAITING);
 	undoes_last = !journal->entries.count;
 	if (undoes_last) {
 		journal_free(journal);

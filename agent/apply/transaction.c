@@ -90,7 +90,7 @@ int transaction_open_port(struct transaction *transaction, struct journal_entry 
 		entry->routes.count = 0;
 		entry->admin_up = device->port.admin_up;
 	}
-	if (disruptive)
+	if (disruptive && device->adapter->drops_routes)
 		rc = routes_save(device->port.ifindex, &entry->routes);
 	if (rc < 0)
 		return error_system(&transaction->error, rc, "%s: cannot save its routes",
@@ -181,8 +181,15 @@ int transaction_put_back(struct transaction *transaction, const struct journal_e
 			 struct device *device, struct error *why)
 {
 	struct writer writer = { .device = device };
-	sigset_t signals = hold_signals();
-	int rc = put_back(transaction, entry, &writer, why);
+	sigset_t signals;
+	int rc;
+
+	if (device->port.protected)
+		return error_set(why, -EPERM,
+				 "it now carries the default route, and the policy does not name "
+				 "it exactly");
+	signals = hold_signals();
+	rc = put_back(transaction, entry, &writer, why);
 
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	return rc;
@@ -251,13 +258,7 @@ void transaction_mark_failed(struct transaction *transaction, size_t first, cons
 void transaction_find_ports(const struct transaction *transaction, const struct journal *journal,
 			    struct host *host)
 {
-	struct policy *everything = must_alloc(1, sizeof(*everything));
-
-	policy_init(everything);
-	everything->match.count = 1;
-	TEXT_COPY(everything->match.items[0], "*");
-	inventory_take(everything, host);
-	free(everything);
+	inventory_take(transaction->policy, true, host);
 	array_each(device, &host->devices) {
 		const struct journal_entry *entry = journal_find(journal, &device->port);
 

@@ -106,65 +106,86 @@ int rdma_ports_read(rdma_port_list *ports)
 	return rc;
 }
 
-struct qp_search {
+struct user_search {
 	uint32_t port;
 	unsigned count;
 	char owner[64]; /* of the first */
 };
 
-static void count_qp(const struct nlattr *entry, struct qp_search *search)
+static void count_user(const struct nlattr *entry, bool is_qp, struct user_search *search)
 {
 	attribute_table attributes;
+	const char *kernel_name;
 	char command[32] = "";
 	uint64_t type;
 	uint64_t pid;
 
 	netlink_index_nest(entry, attributes, RDMA_NLDEV_ATTR_MAX - 1);
-	type = netlink_number(attributes[RDMA_NLDEV_ATTR_RES_TYPE], UINT8_MAX);
+	type = netlink_number(attributes[RDMA_NLDEV_ATTR_RES_TYPE], QP_TYPE_UD);
 	pid = netlink_number(attributes[RDMA_NLDEV_ATTR_RES_PID], 0);
-	if (type == QP_TYPE_SMI || type == QP_TYPE_GSI ||
+	kernel_name = netlink_string(attributes[RDMA_NLDEV_ATTR_RES_KERN_NAME]);
+	if (type == QP_TYPE_SMI || type == QP_TYPE_GSI || (kernel_name[0] && !is_qp) ||
 	    netlink_number(attributes[RDMA_NLDEV_ATTR_PORT_INDEX], search->port) != search->port)
 		return;
 	if (pid)
 		file_read_text(command, sizeof(command), "/proc/%u/comm", (unsigned)pid);
-	if (type == QP_TYPE_UD && text_equal(command, "roceguard"))
+	if ((type == QP_TYPE_UD && text_equal(command, "roceguard")) || search->count++)
 		return;
-	if (search->count++)
-		return;
-	if (attributes[RDMA_NLDEV_ATTR_RES_KERN_NAME])
-		TEXT_FORMAT(search->owner, "the kernel's %s",
-			    netlink_string(attributes[RDMA_NLDEV_ATTR_RES_KERN_NAME]));
+	if (kernel_name[0])
+		TEXT_FORMAT(search->owner, "the kernel's %s", kernel_name);
 	else if (pid)
 		TEXT_FORMAT(search->owner, "%s (pid %u)", command, (unsigned)pid);
 	else
-		TEXT_COPY(search->owner, "a process outside this namespace");
+		TEXT_COPY(search->owner, "a process that cannot be named");
 }
 
-static int on_qps(const struct nlmsghdr *message, void *search)
+static int on_resources(const struct nlmsghdr *message, void *search)
 {
 	attribute_table attributes;
+	const struct nlattr *table;
 	const struct nlattr *entry;
 
 	netlink_index(message, 0, attributes, RDMA_NLDEV_ATTR_MAX - 1);
-	if (attributes[RDMA_NLDEV_ATTR_RES_QP])
-		mnl_attr_for_each_nested(entry, attributes[RDMA_NLDEV_ATTR_RES_QP])
-			count_qp(entry, search);
+	table = attributes[RDMA_NLDEV_ATTR_RES_QP] ? attributes[RDMA_NLDEV_ATTR_RES_QP]
+						   : attributes[RDMA_NLDEV_ATTR_RES_PD];
+	if (table)
+		mnl_attr_for_each_nested(entry, table)
+			count_user(entry, table == attributes[RDMA_NLDEV_ATTR_RES_QP], search);
 	return MNL_CB_OK;
 }
 
-static bool has_foreign_qps(const char *device, uint32_t index, uint32_t port, char *why,
+/* The kernel lists no QP that was made through mlx5's DevX or DC; their protection domain shows. */
+static bool has_other_users(const char *device, uint32_t index, uint32_t port, char *why,
 			    size_t size)
 {
-	struct qp_search search = { .port = port };
-	int rc = ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &index, on_qps, &search);
+	struct user_search search = { .port = port };
+	int rc = ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &index, on_resources, &search);
 
+	if (rc == 0 && !search.count)
+		rc = ask(RDMA_NLDEV_CMD_RES_PD_GET, NLM_F_DUMP, &index, on_resources, &search);
 	if (rc < 0)
-		text_format(why, size, "cannot list the queue pairs of %s: %s", device,
-			    strerror(-rc));
+		text_format(why, size, "cannot list the users of %s: %s", device, strerror(-rc));
 	else if (search.count)
-		text_format(why, size, "%s is busy: %u queue pair%s, the first held by %s", device,
-			    search.count, search.count == 1 ? "" : "s", search.owner);
+		text_format(why, size, "%s is in use by %s", device, search.owner);
 	return rc < 0 || search.count;
+}
+
+/* Without hardware bonding, each member has an RDMA device of its own. */
+static bool bond_is_busy(const char *bond, char *why, size_t size)
+{
+	rdma_port_list all = { 0 };
+	bool busy = false;
+
+	rdma_ports_read(&all);
+	array_each(rdma, &all) {
+		char netdev[IF_NAMESIZE];
+
+		if (!busy && if_indextoname(rdma->ifindex, netdev) &&
+		    file_exists("/sys/class/net/%s/lower_%s", bond, netdev))
+			busy = has_other_users(rdma->device, rdma->index, rdma->port, why, size);
+	}
+	array_free(&all);
+	return busy;
 }
 
 static bool function_is_busy(const char *path, const rdma_port_list *visible, char *why,
@@ -174,7 +195,7 @@ static bool function_is_busy(const char *path, const rdma_port_list *visible, ch
 		return false;
 	array_each(rdma, visible)
 		if (file_exists("%s/infiniband/%s", path, rdma->device))
-			return has_foreign_qps(rdma->device, rdma->index, rdma->port, why, size);
+			return has_other_users(rdma->device, rdma->index, rdma->port, why, size);
 	text_format(why, size, "its virtual function %s may be in use by a guest or a container",
 		    strrchr(path, '/') + 1);
 	return true;
@@ -202,6 +223,8 @@ static bool virtual_functions_are_busy(const struct port *port, char *why, size_
 
 bool rdma_port_is_busy(const struct port *port, char *why, size_t size)
 {
-	return has_foreign_qps(port->rdma, port->rdma_index, port->rdma_port, why, size) ||
-	       virtual_functions_are_busy(port, why, size);
+	return has_other_users(port->rdma, port->rdma_index, port->rdma_port, why, size) ||
+	       virtual_functions_are_busy(port, why, size) ||
+	       (port->kind == PORT_BOND && bond_is_busy(port->name, why, size)) ||
+	       (port->kind == PORT_MEMBER && bond_is_busy(port->parent, why, size));
 }

@@ -116,7 +116,7 @@ static bool is_affected(const struct saving *saving, uint32_t ifindex)
 	return link && link_rests_on(&saving->links, link, saving->port);
 }
 
-/* What the kernel made by itself, it makes again by itself. */
+/* What the kernel or a routing daemon made, it makes again, or has withdrawn for a reason. */
 static bool is_worth_saving(const struct nlmsghdr *message, const struct saving *saving)
 {
 	const struct ifaddrmsg *address = mnl_nlmsg_get_payload(message);
@@ -133,9 +133,9 @@ static bool is_worth_saving(const struct nlmsghdr *message, const struct saving 
 		return neighbour->ndm_state & NUD_PERMANENT &&
 		       is_affected(saving, (uint32_t)neighbour->ndm_ifindex);
 	parse_route(message, &route);
-	if (route.header->rtm_protocol == RTPROT_KERNEL ||
-	    route.header->rtm_protocol == RTPROT_RA || route.header->rtm_flags & RTM_F_CLONED ||
-	    route.attributes[RTA_NH_ID])
+	if ((route.header->rtm_protocol != RTPROT_BOOT &&
+	     route.header->rtm_protocol != RTPROT_STATIC) ||
+	    route.header->rtm_flags & RTM_F_CLONED || route.attributes[RTA_NH_ID])
 		return false;
 	for (size_t i = 0; i < route.hop_count; i++)
 		if (is_affected(saving, route.hops[i]))

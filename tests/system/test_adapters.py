@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import in_parallel
+from tests.lab import in_parallel, wait_for
 from tests import trials
 from tests.configuring import (assert_lossless, check, finding, first_rail, items, observe,
                                raised, roceguard, set_policy)
@@ -147,6 +147,21 @@ def test_each_member_of_a_bond_is_configured(host):
         ("bond0", "bond"), ("rail0", "member"), ("rail2", "member")]
     roceguard(host, "rollback")
     assert [rail.state() for rail in members] == before
+
+
+def test_a_bond_whose_members_each_have_an_rdma_device(host):
+    host.run("set -e; ip link add bond0 type bond mode active-backup miimon 100;"
+             "for r in 0 2; do ip link set rail$r down; ip address flush dev rail$r;"
+             "ip link set rail$r master bond0; done; ip link set bond0 up;"
+             "ip address add 10.0.0.10/24 dev bond0")
+    set_policy(host, "bond0")
+    fail_over = "ip link set bond0 type bond active_slave rail2"
+    wait_for(lambda: host.run(fail_over, check=False).rc == 0)
+    wait_for(lambda: "gid.missing" not in raised(observe(host)))
+    assert observe(host)["ports"][0]["rdma"] == "rxe2"
+    with host.start("exec ibv_rc_pingpong -d rxe0 -g 0"):
+        wait_for(lambda: "type RC" in host.run("rdma resource show qp").stdout)
+        assert not {"mtu", "pfc"} & items(roceguard(host, "plan --json"), "planned")
 
 
 def test_intel_bond_members_are_refused_with_the_reason(host):

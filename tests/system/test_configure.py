@@ -160,6 +160,19 @@ def test_headroom_follows_speed_mtu_and_cable(host):
     assert rail.writes() == []
 
 
+def test_thresholds_made_without_a_link_are_made_again_when_it_comes(host):
+    rail = first_rail(host)
+    rail.set_speed(200_000)
+    rail.set_carrier(False)
+    roceguard(host, "apply")
+    rail.set_carrier(True)
+    rail.wait_for_link()
+    assert raised(observe(host)) == {"qos.buffer"}
+    rail.clear_writes()
+    roceguard(host, "apply")
+    assert rail.writes() == ["pfc 0x08 delay 7"] and not raised(observe(host))
+
+
 @pytest.mark.shape(rails=1, cpus=4, numa_nodes=1, kernel_args="isolcpus=1-2")
 def test_isolated_cpus_get_no_interrupts(host):
     rail = first_rail(host, irq="1-3")
@@ -199,6 +212,20 @@ def test_the_default_routes_port_is_written_only_when_named_exactly(host, route)
     set_policy(host, rail)
     roceguard(host, "apply")
     assert_lossless(rail)
+
+
+def test_naming_one_vlan_does_not_expose_the_default_route_on_another(host):
+    for vlan in (5, 6):
+        host.run(f"set -e; ip link add link rail0 name v{vlan} type vlan id {vlan};"
+                 f"ip link set v{vlan} up; ip address add 10.{vlan}.0.9/24 dev v{vlan}")
+    set_policy(host, "v6")
+    roceguard(host, "apply")
+    host.run("ip route add default via 10.5.0.1 metric 500")
+    host.rails[0].clear_writes()
+    assert "default route" in roceguard(host, "rollback", expect=1).stderr
+    set_policy(host, "v6", mtu=9000)
+    assert items(roceguard(host, "plan --json"), "blocked") == {"mtu"}
+    assert host.rails[0].writes() == []
 
 
 def test_a_wrong_policy_writes_nothing(host):

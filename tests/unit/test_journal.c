@@ -24,7 +24,7 @@ static void test_version_1_opens_whole(void **state)
 	assert_int_equal(journal_from_json(stored, &journal, &err), 0);
 	entry = must(journal.entries.items);
 	assert_int_equal(entry->state, ENTRY_WRITING);
-	assert_int_equal(entry->before.known, SETTINGS_ALL);
+	assert_int_equal(__builtin_popcountll(entry->before.known), 43);
 	assert_int_equal(settings_priority_of(&entry->before, 26), 3);
 	assert_int_equal(entry->before.buffers.bytes[1], 130944);
 	assert_int_equal(entry->before.value[SETTING_FORCED_TOS], SETTING_UNSET);

@@ -216,6 +216,10 @@ static void test_reversals(void **state)
 		add_vector("0", false);
 		assert_true(repairs(&records, SETTING_IRQ, 20010 + minute));
 	}
+	for (int minute = 0; minute < 6; minute++) {
+		device->carrier_changes += 2; /* the repair itself bounces the link */
+		assert_int_equal(repairs(&records, SETTING_BUFFER, 20020 + minute), minute < 2);
+	}
 	array_free(&records);
 }
 
