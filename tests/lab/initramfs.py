@@ -65,4 +65,5 @@ def make_initramfs(scratch: Path, parts: Parts, hosts: int, shares: Iterable[str
     archive = scratch / "initramfs"
     run_tool("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive, cwd=root,
              stdin=run_tool("find", ".", cwd=root))
+    shutil.rmtree(root)
     return archive

@@ -89,3 +89,4 @@ class Lab:
             cleanup.callback(self.hosts[-1].close_forwarders)
         for machine in machines:
             machine.channel.wait_until_up()
+        initramfs.unlink()  # A harness that is killed leaves its scratch directory behind.
