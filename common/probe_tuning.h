@@ -14,6 +14,7 @@ struct probe_tuning {
 	double rotate_seconds;  /* how long the daemon stays with them */
 	double refresh_seconds; /* how often a file or URL of peers is read again */
 	double check_probes;    /* RoCE-class probes that `check` sends from each port */
+	double ping_rate;       /* the most RoCE-class probes a second from `ping`, on each path */
 	double loss_count;      /* lost probes in a minute that raise path.loss */
 	double settle_seconds;  /* no probes for this long after a port changes */
 	double answer_rate;     /* the most replies a second from each port */

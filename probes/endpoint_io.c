@@ -114,47 +114,57 @@ static void take(struct endpoint *endpoint, const struct ibv_wc *done, int64_t n
 	const uint8_t *bytes = endpoint->memory->received[done->wr_id];
 	struct arrival arrival = { .at_ns = now_ns };
 	struct probe_message message;
+	bool valid;
 
 	if (done->status != IBV_WC_SUCCESS) {
 		endpoint->outdated = failed_work;
 		return;
 	}
-	if ((done->wc_flags & IBV_WC_GRH) && done->byte_len >= NETWORK_HEADER_BYTES &&
-	    wire_decode_arrival(bytes, &arrival) &&
-	    wire_decode(bytes + NETWORK_HEADER_BYTES, done->byte_len - NETWORK_HEADER_BYTES,
-			&message))
-		deliver(context, &message, &arrival);
+	valid = (done->wc_flags & IBV_WC_GRH) && done->byte_len >= NETWORK_HEADER_BYTES &&
+		wire_decode_arrival(bytes, &arrival) &&
+		wire_decode(bytes + NETWORK_HEADER_BYTES, done->byte_len - NETWORK_HEADER_BYTES,
+			    &message);
 	if (endpoint_post_receive(endpoint, (unsigned)done->wr_id))
 		endpoint->outdated = failed_work;
+	if (valid)
+		deliver(context, &message, &arrival);
 }
 
-/* Delivers one batch, and returns its size. */
-static int take_batch(struct endpoint *endpoint, endpoint_receive_fn *deliver, void *context)
+static int poll_receives(struct endpoint *endpoint, struct ibv_wc *done, int room)
 {
-	struct ibv_wc done[RECEIVE_SLOTS];
-	int count = ibv_poll_cq(endpoint->receive_queue, RECEIVE_SLOTS, done);
-	int64_t now_ns = clock_now_ns();
+	int count = ibv_poll_cq(endpoint->receive_queue, room, done);
 
 	if (count < 0)
 		endpoint->outdated = failed_work;
-	for (int i = 0; i < count; i++)
-		take(endpoint, &done[i], now_ns, deliver, context);
-	return count;
+	return count < 0 ? 0 : count;
 }
 
-bool endpoint_receive(struct endpoint *endpoint, endpoint_receive_fn *deliver, void *context)
+static void arm(struct endpoint *endpoint)
 {
-	/* Arming costs system calls: do it after the first batch, which they would delay. */
-	int count = take_batch(endpoint, deliver, context);
 	struct ibv_cq *queue;
 	void *unused;
 
-	if (ibv_get_cq_event(endpoint->channel, &queue, &unused) == 0) {
+	if (ibv_get_cq_event(endpoint->channel, &queue, &unused) == 0)
 		ibv_ack_cq_events(queue, 1);
-		if (ibv_req_notify_cq(queue, 0))
-			endpoint->outdated = failed_work;
-		count += take_batch(endpoint, deliver, context);
-	}
+	if (ibv_req_notify_cq(endpoint->receive_queue, 0))
+		endpoint->outdated = failed_work;
+}
+
+/* Arming takes system calls. Between an arrival's timestamp and its reply's, they count in no
+ * round trip. */
+bool endpoint_receive(struct endpoint *endpoint, endpoint_receive_fn *deliver, void *context)
+{
+	struct ibv_wc done[RECEIVE_SLOTS];
+	int early = poll_receives(endpoint, done, RECEIVE_SLOTS);
+	int64_t early_ns = clock_now_ns();
+	int64_t late_ns;
+	int count;
+
+	arm(endpoint);
+	count = early + poll_receives(endpoint, done + early, RECEIVE_SLOTS - early);
+	late_ns = clock_now_ns();
+	for (int i = 0; i < count; i++)
+		take(endpoint, &done[i], i < early ? early_ns : late_ns, deliver, context);
 	/* A queue can only have run dry if this call or the last found half of it used. */
 	return count < RECEIVE_DEPTH / 2;
 }

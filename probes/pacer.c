@@ -42,6 +42,14 @@ void pacer_burst(struct track *track)
 	track->goal = known ? 0 : track->path.classes[PROBE_CLASS_ROCE].sent + BURST_PROBES;
 }
 
+static bool has_room(const struct pace *pace, const struct track *track, int64_t now_ns)
+{
+	if (track_is_full(track))
+		return false;
+	return track->in_flight < pace->window ||
+	       (pace->patience_ns && now_ns - track->last_sent_ns >= pace->patience_ns);
+}
+
 static int next_extra(struct pacer *pacer, const struct pace *pace, struct track *const *tracks,
 		      size_t count, int64_t now_ns, enum probe_class *probe_class)
 {
@@ -49,8 +57,7 @@ static int next_extra(struct pacer *pacer, const struct pace *pace, struct track
 		size_t index = (pacer->extra_turn + step) % count;
 		struct track *track = tracks[index];
 
-		if (!pacer_wants_extra(track) || track->in_flight >= pace->window ||
-		    track_is_full(track))
+		if (!pacer_wants_extra(track) || !has_room(pace, track, now_ns))
 			continue;
 		if (!take_paced(&pacer->extra, pace->extra_rate, EXTRA_SLACK_S, now_ns))
 			return -1;

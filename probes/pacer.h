@@ -28,10 +28,11 @@ bool bucket_take(struct bucket *bucket, double rate, double capacity, int64_t no
 
 /* Probes a second, for the whole port. */
 struct pace {
-	double steady_rate; /* in each class, without end */
-	double extra_rate;  /* to tracks that are short of their goal */
-	bool endless;       /* the daemon: extra probes draw on the burst allowance */
-	unsigned window;    /* the most extra probes under way on one path */
+	double steady_rate;  /* in each class, without end */
+	double extra_rate;   /* to tracks that are short of their goal */
+	bool endless;        /* the daemon: extra probes draw on the burst allowance */
+	unsigned window;     /* the most extra probes under way on one path */
+	int64_t patience_ns; /* if not 0: a full window holds a path up for no longer */
 };
 
 /* The daemon's: `rate` in each class, and bursts. */

@@ -54,6 +54,7 @@ void track_sent(struct track *track, const struct probe_message *request)
 					    .probe_class = (uint8_t)probe_class,
 					    .cell = (uint8_t)next_cell(track, probe_class) });
 	track->path.classes[probe_class].sent++;
+	track->last_sent_ns = request->sent_ns;
 	stats->sent++;
 	stats->waiting_since_ns = earliest_of(stats->waiting_since_ns, request->sent_ns);
 	own->waiting_since_ns = earliest_of(own->waiting_since_ns, request->sent_ns);

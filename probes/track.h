@@ -40,6 +40,7 @@ struct track {
 	/* The pacer sends extra probes until this many have gone in the RoCE class. */
 	uint64_t goal;
 	unsigned extra_sent;
+	int64_t last_sent_ns;
 
 	ARRAY(struct pending_probe) pending; /* in the order of sending */
 	uint32_t first_sequence;

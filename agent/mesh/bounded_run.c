@@ -15,12 +15,13 @@
 #define STOPPING_NS (8 * NS_PER_S)
 /* How long a lane bears with pauses and stalls, and a run with a peer that has gone away. */
 #define PATIENCE_NS (8 * NS_PER_S)
+/* Ping waits this long for a reply before it sends the next probe all the same. */
+#define LIVE_PATIENCE_NS (5 * NS_PER_MS)
 /* A visitor asks every second. */
 #define VISIT_NS (5 * NS_PER_S)
 
 enum {
 	CHECK_RATE = 2500,
-	LIVE_RATE = 125,       /* for each lane */
 	PLENTY_OF_LOSSES = 50, /* more would not change the verdict */
 	MAX_VISITORS = 256,
 };
@@ -108,17 +109,28 @@ static unsigned count_peers(const struct mesh *mesh, bool only_answered)
 	return count;
 }
 
+/* Ping has one probe under way on a path, so that none queues behind another. */
+static struct pace pace_of(const struct mesh *mesh, double sharers)
+{
+	double live_rate = mesh->setting.tuning.ping_rate * CONTROL_EVERY / (CONTROL_EVERY - 1);
+
+	if (mesh->config.live)
+		return (struct pace){ .extra_rate = fmax(mesh->setting.pace.extra_rate,
+							 live_rate * sharers),
+				      .window = 1,
+				      .patience_ns = LIVE_PATIENCE_NS };
+	return (struct pace){ .extra_rate = CHECK_RATE,
+			      .window = (unsigned)ceil(PORT_WINDOW / sharers) };
+}
+
 /* Returns whether the lane still has work. */
 static bool advance_lane(struct mesh *mesh, struct rail *rail, struct lane *lane, int64_t now_ns)
 {
-	unsigned own = lanes_to(rail, lane->peer);
-	double sharers = fmax(1, count_peers(mesh, false) * own);
+	double sharers = fmax(1, count_peers(mesh, false) * lanes_to(rail, lane->peer));
 	double quota = fmax(DIAGNOSIS_PROBES, ceil(mesh->setting.tuning.check_probes / sharers));
-	struct pace *pace = &mesh->setting.pace;
 	struct track *track = &lane->track;
 
-	pace->window = (unsigned)ceil(PORT_WINDOW / (mesh->config.live ? 1 : sharers));
-	pace->extra_rate = mesh->config.live ? fmax(pace->extra_rate, LIVE_RATE * own) : CHECK_RATE;
+	mesh->setting.pace = pace_of(mesh, sharers);
 	track->goal = goal_of(mesh, rail, lane, (uint64_t)quota, now_ns);
 	if (!track->pending.count && !pacer_wants_extra(track))
 		complete(rail, lane, now_ns);

@@ -20,7 +20,7 @@ static bool reply(struct responder *responder, const struct probe_message *reque
 		return true;
 	state = route_cache_get(responder->routes, &arrival->destination, &arrival->source, now_ns);
 	if (state.route) {
-		message = wire_reply(request, arrival, mtu, now_ns);
+		message = wire_reply(request, arrival, mtu, clock_now_ns());
 		return endpoint_send(responder->endpoint, state.route, request->reply_to, &message);
 	}
 	if (state.failures >= EXCUSED_FAILURES)

@@ -1,14 +1,20 @@
-"""The probes' round trip beside perftest's: python3 -m tests.bench.probe_rtt"""
+"""The probes' round trip beside perftest's: python3 -m tests.bench.probe_rtt
 
+perftest sends each message as soon as the last is answered, so the target is judged with ping doing
+the same. An emulated guest is slow to wake, so the figure at ping's default rate is printed too.
+"""
+
+import json
 import re
 import statistics
 import sys
 
-from tests.daemon import POLICY, daemons
+from tests.daemon import POLICY, Json, daemons
 from tests.lab import Lab, Rail, wait_for
 from tests.probing import apply
 
-ROUNDS = 5
+ROUNDS = 9
+TITLES = ("`ib_send_lat`, UD, event mode", "`ping`, back to back", "`ping`, 100 a second")
 MOST = 1.25
 PERFTEST = ("ib_send_lat --connection UD --events --size 64 --iters 1000 --tclass 106 --CPU-freq "
             "--ib-dev rxe0")
@@ -29,8 +35,9 @@ def perftest_round_trip(client: Rail, server: Rail) -> float:
     return 2e-6 * float(row.split()[4])
 
 
-def probe_round_trip(client: Rail, server: Rail) -> float:
-    command = f"roceguard ping --policy {POLICY} --count 5 --json {server.host.name}"
+def probe_round_trip(client: Rail, server: Rail, probes: Json) -> float:
+    client.host.write(POLICY, json.dumps({"probes": probes}))
+    command = f"roceguard ping --policy {POLICY} --count 2 --json {server.host.name}"
     (path,) = client.host.run(command).json()["paths"]
     return path["roce"]["rtt_median_seconds"]
 
@@ -41,14 +48,17 @@ def main() -> int:
         lab.run_all("ip -6 address flush dev rail0 scope global")
         apply([client.host], {})
         with daemons([server.host]):
-            rounds = [(probe_round_trip(client, server), perftest_round_trip(client, server))
-                      for _ in range(ROUNDS)]
-    for ours, theirs in rounds:
-        print(f"roceguard {ours * 1e6:.0f} us, perftest {theirs * 1e6:.0f} us", file=sys.stderr)
-    ours, theirs = (statistics.median(column) for column in zip(*rounds))
-    print(f"median round trip: roceguard {ours * 1e6:.0f} us, perftest {theirs * 1e6:.0f} us: "
-          f"{ours / theirs:.2f} times (target: at most {MOST})")
-    return 0 if ours <= MOST * theirs else 1
+            rounds = [(perftest_round_trip(client, server),
+                       probe_round_trip(client, server, {"ping_rate": 8000}),
+                       probe_round_trip(client, server, {})) for _ in range(ROUNDS)]
+    perftest, back_to_back, _ = medians = [statistics.median(each) for each in zip(*rounds)]
+    print("| | Median round trip | Range of rounds | Times perftest's |\n|---|---|---|---|")
+    for title, median, each in zip(TITLES, medians, zip(*rounds)):
+        print(f"| {title} | {median * 1e6:.0f} us | {min(each) * 1e6:.0f} to {max(each) * 1e6:.0f} "
+              f"| {median / perftest:.2f} |")
+    met = back_to_back <= MOST * perftest
+    print(f"target of at most {MOST} times, back to back: {'met' if met else 'MISSED'}")
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
