@@ -45,6 +45,7 @@ struct host_offer {
 	char boot_id[OFFER_ID_SIZE];
 	char incarnation[OFFER_ID_SIZE]; /* new with each process */
 	int64_t clock_ms;                /* monotonic: it stands still while a VM is suspended */
+	bool starting;                   /* it has yet to read its ports */
 	bool checking;                   /* a `check` that has yet to finish its own probes */
 	ARRAY(struct port_offer) ports;
 };

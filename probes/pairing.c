@@ -75,7 +75,10 @@ size_t pairing_find(const struct host_offer *host, const struct port_offer *ours
 {
 	size_t count = find_pairs(host, ours, peer, false, pairs);
 
-	return count ? count : find_pairs(host, ours, peer, true, pairs);
+	/* A missing port shifts the numbers of the rails after it. */
+	if (count || host->ports.count != peer->ports.count)
+		return count;
+	return find_pairs(host, ours, peer, true, pairs);
 }
 
 struct difference {

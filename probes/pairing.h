@@ -13,8 +13,8 @@ struct pair {
 
 /*
  * `ours` is one of `host`'s ports. It gets a pair for each of its netdevs and address families
- * that shares a subnet with the peer; or, if none does, for each family on the peer's port of the
- * same rail. Returns how many.
+ * that shares a subnet with the peer. If none does, and the hosts have equally many ports, it gets
+ * one for each family on the peer's port of the same rail. Returns how many.
  */
 size_t pairing_find(const struct host_offer *host, const struct port_offer *ours,
 		    const struct host_offer *peer, struct pair pairs[MAX_PORT_GIDS]);

@@ -195,8 +195,8 @@ static void append_percent(struct finding *finding, double share, double (*round
 	TEXT_APPEND(finding->summary, "%g%%", rounded(100 * share * scale) / scale);
 }
 
-void path_findings_add_loss(const struct loss_window *window, const char *port,
-			    finding_list *findings)
+struct finding *path_findings_add_loss(const struct loss_window *window, const char *port,
+				       finding_list *findings)
 {
 	struct finding *finding = finding_raise(findings, FINDING_PATH_LOSS, port, "%s", "");
 	struct loss_count count = window->evidence;
@@ -209,6 +209,7 @@ void path_findings_add_loss(const struct loss_window *window, const char *port,
 	TEXT_COPY(finding->fix, "look for CRC errors and discards on the links and switches on the "
 				"way, starting with this port's");
 	finding->onset_ns = window->onset_ns;
+	return finding;
 }
 
 void path_findings_add_pass(struct loss_count count, const char *port, finding_list *findings)

@@ -16,8 +16,8 @@ struct path_context {
 void path_findings_add(const struct track *track, const struct path_context *context,
 		       finding_list *findings);
 /* Appends path.loss, which must be raised. */
-void path_findings_add_loss(const struct loss_window *window, const char *port,
-			    finding_list *findings);
+struct finding *path_findings_add_loss(const struct loss_window *window, const char *port,
+				       finding_list *findings);
 /* Appends a passing path.loss that states the bound which these probes prove. */
 void path_findings_add_pass(struct loss_count count, const char *port, finding_list *findings);
 /* The first finding of that id for that port and peer; or NULL. */

@@ -188,7 +188,8 @@ static void settle(struct track *track, const struct pending_probe *probe)
 		doubt(track, probe);
 		return;
 	}
-	if (roce)
+	/* Where a loss would have been set aside, an answer proves no bound. */
+	if (roce && probe->sent_ns > latest_of(track->void_before_ns, track->paused_before_ns))
 		loss_window_add_probe(&track->totals->loss);
 	add_random_loss(track, diagnosis_add(&track->diagnosis, probe->probe_class, probe->cell,
 					     lost, probe->sent_ns));

@@ -95,6 +95,12 @@ static struct route_state route_of(struct rail *rail, const struct lane *lane, i
 	return route_cache_get(rail->routes, &path->source, &path->destination, now_ns);
 }
 
+bool lane_is_stranded(const struct lane *lane)
+{
+	return !lane->route.route && lane->route.failures >= ROUTE_TRIES &&
+	       !route_error_is_remote(lane->route.error);
+}
+
 static void follow_route(struct rail *rail, struct lane *lane, int64_t now_ns)
 {
 	struct route_state state = route_of(rail, lane, now_ns);

@@ -32,6 +32,7 @@ void mesh_describe(struct mesh *mesh, int64_t now_ns)
 	struct rail *rail;
 
 	mesh->offer.clock_ms = now_ns / NS_PER_MS;
+	mesh->offer.starting = !mesh->observed;
 	mesh->offer.checking = mesh->config.once && !mesh->judged;
 	mesh->offer.ports.count = 0;
 	TAILQ_FOREACH(rail, &mesh->rails, link) {

@@ -29,7 +29,7 @@ static void report_unmeasured(const struct rail *rail, const struct lane *lane,
 
 	if (path_findings_find(&report->findings, FINDING_PATH_LOSS, path->port, path->peer))
 		return;
-	if (lane->route.error)
+	if (lane->route.error && !lane->route.route)
 		cause = strerror(-lane->route.error);
 	else if (!lane->paired)
 		cause = "a port or the peer went away";
@@ -63,12 +63,19 @@ static struct loss_count count_trusted(const struct rail *rail, struct report *r
 
 static void report_loss(const struct mesh *mesh, const struct rail *rail, struct report *report)
 {
+	const struct traffic_classes *classes = &rail->port.classes;
 	const struct loss_window *window = &rail->totals.loss;
 	struct loss_count count = loss_window_total(window);
 	const struct lane *lane;
 
 	if (window->raised) {
-		path_findings_add_loss(window, rail->port.name, &report->findings);
+		struct finding *finding =
+			path_findings_add_loss(window, rail->port.name, &report->findings);
+
+		/* The daemon probes beside jobs, and a lossy class drops by design when it is full.
+		 */
+		if (!mesh->config.once && !(classes->pfc >> classes->roce_priority & 1))
+			finding->status = STATUS_WARN;
 		return;
 	}
 	TAILQ_FOREACH(lane, &rail->lanes, link)
@@ -106,8 +113,11 @@ static void report_rail(const struct mesh *mesh, const struct rail *rail, struct
 	const struct lane *lane;
 
 	*array_push(&report->probes) = lanes_stats(rail);
-	TAILQ_FOREACH(lane, &rail->lanes, link)
+	TAILQ_FOREACH(lane, &rail->lanes, link) {
 		report_lane(rail, lane, report);
+		if (lane_is_stranded(lane))
+			report_unmeasured(rail, lane, report);
+	}
 	if (TAILQ_EMPTY(&rail->lanes))
 		report_idle_rail(mesh, rail, report);
 	if (!TAILQ_EMPTY(&rail->lanes) || rail->offer.state != OFFER_DOWN)

@@ -68,6 +68,7 @@ struct json_object *offer_to_json(const struct host_offer *offer)
 	json_put_text(object, "boot_id", offer->boot_id);
 	json_put_text(object, "incarnation", offer->incarnation);
 	json_put_integer(object, "clock_ms", offer->clock_ms);
+	json_put_bool(object, "starting", offer->starting);
 	json_put_bool(object, "checking", offer->checking);
 	ports = json_put_array(object, "ports");
 	array_each(port, &offer->ports)
@@ -158,6 +159,7 @@ static int parse_host(struct json_object *object, struct host_offer *offer, stru
 	TEXT_COPY(offer->boot_id, text_of(object, "boot_id"));
 	TEXT_COPY(offer->incarnation, text_of(object, "incarnation"));
 	offer->clock_ms = number_of(object, "clock_ms", MAX_MS);
+	offer->starting = json_object_get_boolean(member_of(object, "starting", json_type_boolean));
 	offer->checking = json_object_get_boolean(member_of(object, "checking", json_type_boolean));
 	if (!ports || !offer->incarnation[0] || offer->clock_ms < 0)
 		return error_set(err, -EINVAL, "the reply is not roceguard's");

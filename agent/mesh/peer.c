@@ -92,17 +92,21 @@ static bool pair_rail(struct peer *peer, struct rail *rail, int64_t now_ns)
 
 static void note_nothing_in_common(struct peer *peer)
 {
+	size_t ours = peer->mesh->offer.ports.count;
+	size_t theirs = peer->offer.ports.count;
 	struct finding *finding;
 
-	if (peer->offer.ports.count)
+	if (theirs == ours)
 		finding = finding_raise(&peer->findings, FINDING_PEER_MISMATCH, NULL,
 					"%s has no port on a subnet or rail of ours", peer->name);
 	else
 		finding = finding_unknown(&peer->findings, FINDING_PEER_SILENT, NULL,
-					  "%s offers no RoCE port", peer->name);
+					  "%s offers %zu RoCE ports to our %zu and none on our "
+					  "subnets, so they cannot be paired",
+					  peer->name, theirs, ours);
 	TEXT_COPY(finding->peer, peer->name);
 	TEXT_FORMAT(finding->fix, "compare roceguard show here and on %s", peer->name);
-	finding_add_number(finding, "peer_ports", (double)peer->offer.ports.count);
+	finding_add_number(finding, "peer_ports", (double)theirs);
 }
 
 static void pair_rails(struct peer *peer, int64_t now_ns)
@@ -130,10 +134,10 @@ void peer_pair(struct peer *peer, int64_t now_ns)
 	if (peer->done)
 		return;
 	peer->findings.count = 0;
-	peer->starting = false;
+	peer->starting = peer->offer.starting;
 	peer_each_lane(lane, rail, peer)
 		lane->paired = false;
-	if (peer->offer_ns && !peer->is_self && peer->failures < SILENT_FAILURES)
+	if (peer->offer_ns && !peer->starting && !peer->is_self && peer->failures < SILENT_FAILURES)
 		pair_rails(peer, now_ns);
 	peer_each_lane(lane, rail, peer) {
 		if (!lane->paired)

@@ -78,6 +78,8 @@ struct lane *lanes_bind(struct rail *rail, struct peer *peer, const char *peer_n
 void lanes_drop(struct rail *rail, const struct peer *peer, bool paired_too);
 void lanes_take_reply(struct rail *rail, const struct probe_message *reply,
 		      const struct arrival *arrival);
+/* It cannot send, for a reason within this host. */
+bool lane_is_stranded(const struct lane *lane);
 /* Judges what can be judged. Returns whether a probe has become overdue. */
 bool lanes_advance(struct rail *rail, int64_t now_ns);
 /* Sends the probes that are due. */

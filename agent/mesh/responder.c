@@ -3,9 +3,7 @@
 #include "probes/timing.h"
 
 enum {
-	MAX_HELD = 256,
-	/* After so many, the lack of a way back is the network's fault, for the prober to find. */
-	EXCUSED_FAILURES = 3,
+	MAX_HELD = 256
 };
 
 static bool reply(struct responder *responder, const struct probe_message *request,
@@ -23,8 +21,9 @@ static bool reply(struct responder *responder, const struct probe_message *reque
 		message = wire_reply(request, arrival, mtu, clock_now_ns());
 		return endpoint_send(responder->endpoint, state.route, request->reply_to, &message);
 	}
-	if (state.failures >= EXCUSED_FAILURES)
-		return true;
+	/* The lack of a way back is the network's fault, for the prober to find. */
+	if (state.failures >= ROUTE_TRIES)
+		return route_error_is_remote(state.error);
 	if (responder->held.count >= MAX_HELD)
 		return false;
 	*array_push(&responder->held) = (struct held_request){ *request, *arrival };

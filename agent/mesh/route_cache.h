@@ -5,6 +5,11 @@
 #include "agent/mesh/jobs.h"
 #include "probes/endpoint.h"
 
+enum {
+	/* After so many failures in a row, a route is not just slow to come. */
+	ROUTE_TRIES = 3
+};
+
 struct route_cache;
 
 struct route_state {

@@ -71,6 +71,13 @@ def test_findings_follow_the_faults(lab):
         assert blamed_paths(daemon) == {"path.flows", "path.loss"}
 
 
+def test_loss_in_a_lossy_class_only_warns(lab):
+    with daemons(lab.hosts[:2], ONE_RAIL | {"profile": "lossy"}) as (daemon, peer):
+        WIRE_FAULTS["path.loss"](peer.host.rails[0].link)
+        assert daemon.wait_until_raised("path.loss")["status"] == "warn"
+        assert daemon.report()["verdict"] == "ready"
+
+
 def test_a_peer_that_restarts_freezes_or_vanishes_is_no_fault_of_the_path(lab):
     with daemons(lab.hosts[:2], ONE_RAIL) as (daemon, peer):
         peer.process.stop()

@@ -55,6 +55,7 @@ static void test_pairs(void **state)
 		  "10.0.0.2 |" },
 		{ "a peer without rail 0", "10.0.0.1/24|10.0.1.1/24", "10.0.1.2/24",
 		  "|10.0.1.2 |" },
+		{ "routed, and a port missing", "10.1.0.1/31|10.1.1.1/31", "10.2.1.1/31", "||" },
 		{ "no common family", "10.0.0.1/24", "fd00::2/64", "|" },
 		{ "our own address", "10.0.0.1/24", "10.0.0.1/24", "|" },
 	};

@@ -172,6 +172,23 @@ static void test_pause_is_not_a_fault_of_the_path(void **state)
 	}
 }
 
+static void test_no_bound_is_proved_while_losses_are_set_aside(void **state)
+{
+	struct path_sim *sim = path_sim_new(1);
+
+	(void)state;
+	set_faults(sim, SIM_PEERS, (struct sim_fault){ .loss = { 0.2, 0 } });
+	for (unsigned second = 0; second < 30; second++) {
+		for (unsigned peer = 0; peer < SIM_PEERS; peer++)
+			track_note_pause(&sim->tracks[peer], sim->now_ns);
+		path_sim_run(sim, 1);
+	}
+	assert_true(roce_stats(sim)->lost > 100);
+	assert_int_equal(sim->ever_raised, 0);
+	assert_int_equal(loss_window_total(&sim->totals.loss).probes, 0);
+	path_sim_free(sim);
+}
+
 static void test_pause_withdraws_path_class(void **state)
 {
 	struct path_sim *sim = healthy_sim(0);
@@ -305,6 +322,7 @@ int main(void)
 		cmocka_unit_test(test_one_percent_loss_is_found_within_a_minute),
 		cmocka_unit_test(test_loss_takes_three_in_a_minute),
 		cmocka_unit_test(test_pause_is_not_a_fault_of_the_path),
+		cmocka_unit_test(test_no_bound_is_proved_while_losses_are_set_aside),
 		cmocka_unit_test(test_pause_withdraws_path_class),
 		cmocka_unit_test(test_cost_is_steady_and_bursts_are_bounded),
 		cmocka_unit_test(test_a_finding_has_its_onset_and_evidence),
