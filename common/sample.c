@@ -49,6 +49,7 @@ void sample_join(struct sample *sample, const struct sample *earlier)
 	sample->port_discards += earlier->port_discards;
 	sample->retransmits += earlier->retransmits;
 	sample->damaged_frames += earlier->damaged_frames;
+	sample->line_errors += earlier->line_errors;
 	sample->carrier_drops += earlier->carrier_drops;
 	for (enum probe_class each = 0; each < PROBE_CLASS_COUNT; each++)
 		join_probes(&sample->probes[each], &earlier->probes[each]);

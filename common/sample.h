@@ -14,7 +14,8 @@ struct flow {
 	double pause_seconds;
 	double pause_frames;
 	double resume_frames;
-	double bytes;      /* of that priority, else of RDMA */
+	double bytes; /* of that priority, else of RDMA */
+	bool by_priority;
 	double port_bytes; /* of every kind */
 	double roce_priority_packets;
 	double other_priority_packets;
@@ -29,6 +30,7 @@ struct sample {
 	double port_discards;
 	double retransmits;
 	double damaged_frames;
+	double line_errors; /* below the frames: only this port's own link causes them */
 	double carrier_drops;
 	bool probed;
 	/* Counts are changes; the instants are as they stood at `to_ns`. */

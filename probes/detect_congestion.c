@@ -57,7 +57,7 @@ static enum sign pressure_in(const struct view *view, enum direction pause)
 
 	if (sign != SIGN_FIRING)
 		return sign;
-	if (view_moved_under(view, &window, pause, view->limits->storm_traffic_percent))
+	if (view_no_progress(view, &window, pause))
 		return SIGN_QUIET;
 	finding = finding_raise(view->out, FINDING_PFC_PRESSURE, view->port->name,
 				"priority %u %s %s%.0f%% of the time, and traffic still moves",
@@ -125,7 +125,6 @@ static struct finding *raise_head_of_line(const struct view *view, const struct 
 /* A busy CPU delays both classes alike, so the control class is the yardstick. */
 static enum sign delayed_probes(const struct view *view)
 {
-	double idle_percent = view->limits->idle_traffic_percent;
 	struct sample window;
 	const struct class_stats *roce = &window.probes[PROBE_CLASS_ROCE];
 	const struct class_stats *control = &window.probes[PROBE_CLASS_CONTROL];
@@ -139,8 +138,8 @@ static enum sign delayed_probes(const struct view *view)
 	limit = fmax(view->limits->hol_delay_seconds, DELAY_RATIO * usual_round_trip(control));
 	share = share_slower_than(roce, limit);
 	if (share < DELAYED_SHARE / 2 || view_overlaps_storm(view, &window) ||
-	    !view_moved_under(view, &window, DIRECTION_RX, idle_percent) ||
-	    !view_moved_under(view, &window, DIRECTION_TX, idle_percent))
+	    !view_is_idle(view, &window, DIRECTION_RX) ||
+	    !view_is_idle(view, &window, DIRECTION_TX))
 		return SIGN_QUIET;
 	if (share < DELAYED_SHARE)
 		return SIGN_UNDECIDED;
@@ -160,7 +159,8 @@ enum sign detect_head_of_line(const struct view *view)
 	struct sample window;
 
 	if (lasting_pause(view, DIRECTION_RX, &window) != SIGN_FIRING ||
-	    !view_moved_under(view, &window, DIRECTION_RX, view->limits->storm_traffic_percent))
+	    !view_no_progress(view, &window, DIRECTION_RX) ||
+	    view->all->latches[DETECTOR_STORM_VICTIM].sign != SIGN_QUIET)
 		return delayed_probes(view);
 	TEXT_APPEND(raise_head_of_line(view, &window)->summary, "the switch keeps pausing it");
 	return SIGN_FIRING;

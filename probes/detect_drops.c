@@ -38,6 +38,12 @@ static enum sign judge(const struct view *view, const struct rule *rule)
 	return SIGN_FIRING;
 }
 
+/* A link that is coming up damages and discards frames for a moment. */
+static bool training(const struct view *view)
+{
+	return view->newest->carrier_drops > 0 || !view->port->carrier;
+}
+
 enum sign detect_discards(const struct view *view)
 {
 	const struct sample *newest = view->newest;
@@ -57,6 +63,7 @@ enum sign detect_discards(const struct view *view)
 		rule.count = newest->port_discards * (newest->flows[DIRECTION_TX].pause_frames > 0);
 		rule.what = "frames of unknown priority discarded while this port sent pause";
 	}
+	rule.count *= !training(view);
 	sign = judge(view, &rule);
 	if (sign == SIGN_FIRING && !by_priority)
 		view->out->items->status = STATUS_WARN;
@@ -78,21 +85,40 @@ enum sign detect_retransmits(const struct view *view)
 	return judge(view, &rule);
 }
 
+static bool line_errors_since(const struct view *view, int64_t since_ns)
+{
+	const struct sample *sample;
+
+	for (size_t age = 0; (sample = history_at(view->history, age)) && sample->to_ns > since_ns;
+	     age++)
+		if (sample->line_errors > 0 && sample->damaged_frames > 0 &&
+		    !(sample->carrier_drops > 0))
+			return true;
+	return false;
+}
+
 enum sign detect_link_errors(const struct view *view)
 {
-	/* A link that is training damages frames for a moment. */
-	bool training = view->newest->carrier_drops > 0 || !view->port->carrier;
 	struct rule rule = {
 		.id = FINDING_LINK_ERRORS,
-		.count = view->newest->damaged_frames * !training,
+		.count = view->newest->damaged_frames * !training(view),
 		.per_minute = view->limits->errors_per_minute,
 		.fewest_samples = 2,
 		.what = "frames that arrived damaged",
 		.fix = "clean or replace the cable and its transceivers, and check that FEC is on "
 		       "at both ends",
 	};
+	enum sign sign = judge(view, &rule);
+	struct finding *finding = view->out->items;
 
-	return judge(view, &rule);
+	/* A cut-through switch passes on frames that another link damaged, to every host. */
+	if (sign == SIGN_FIRING && !line_errors_since(view, finding->onset_ns)) {
+		finding->blame = BLAME_FABRIC;
+		TEXT_COPY(finding->fix, "no symbol errors show on this link: if other hosts report "
+					"the same, look for a bad link between switches; if not, "
+					"replace this cable");
+	}
+	return sign;
 }
 
 enum sign detect_link_flap(const struct view *view)

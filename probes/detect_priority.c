@@ -6,6 +6,7 @@
 #include "probes/detector.h"
 
 #define WINDOW_SECONDS 2.0
+#define LEAST_SHARE 0.25 /* of the replies, to be counted on the RoCE priority */
 enum {
 	FEWEST_REPLIES = 10
 };
@@ -29,7 +30,18 @@ static double counted_replies(const struct view *view, size_t samples)
 /* Counters that stand still show nothing: the frames must turn up on another priority. */
 static bool misplaced(const struct flow *flow, double replies)
 {
-	return flow->roce_priority_packets < replies / 4 && flow->other_priority_packets >= replies;
+	return flow->roce_priority_packets < replies * LEAST_SHARE &&
+	       flow->other_priority_packets >= replies;
+}
+
+/* A job's frames on the RoCE priority would pass for the probes. */
+static bool shown_right(const struct view *view, const struct sample *window, double replies)
+{
+	for (enum direction each = 0; each < DIRECTION_COUNT; each++)
+		if (window->flows[each].roce_priority_packets < replies * LEAST_SHARE ||
+		    !view_is_idle(view, window, each))
+			return false;
+	return true;
 }
 
 enum sign detect_wrong_priority(const struct view *view)
@@ -48,7 +60,7 @@ enum sign detect_wrong_priority(const struct view *view)
 	leaving = misplaced(&window.flows[DIRECTION_RX], replies);
 	flow = &window.flows[leaving ? DIRECTION_RX : DIRECTION_TX];
 	if (!misplaced(flow, replies))
-		return SIGN_QUIET;
+		return shown_right(view, &window, replies) ? SIGN_QUIET : SIGN_BLIND;
 	if (window.from_ns < view->all->excused_until_ns)
 		return SIGN_UNDECIDED;
 	finding = finding_raise(view->out, FINDING_PATH_PRIORITY, view->port->name,

@@ -7,30 +7,15 @@
 #include "probes/detector.h"
 
 #define WATCHDOG_SECONDS 10.0
+#define CUT_OFF_NS (4 * NS_PER_S)
 #define COARSE_SECONDS 0.5 /* a sample this long can hold a whole burst of pause */
 #define BURST_SECONDS 0.1
+#define DELIVERED_SHARE 0.95
 enum {
 	WATCHDOG_BURSTS = 3,
 	WATCHDOG_LOSSES = 3,
-	LOSS_RATIO = 10, /* RoCE losses for each in the control class */
 	RESUME_RATIO = 10,
 };
-
-/* Probes in the RoCE class were under way and none came back. */
-static bool silent(const struct sample *window)
-{
-	const struct class_stats *roce = &window->probes[PROBE_CLASS_ROCE];
-
-	return (roce->waiting_since_ns || roce->blocked_since_ns) && !roce->answered;
-}
-
-static bool no_progress(const struct view *view, const struct sample *window, enum direction pause)
-{
-	if (view_moved_under(view, window, pause, view->limits->storm_traffic_percent))
-		return true;
-	/* The port's total includes lossy traffic, which flows on through a storm. */
-	return isnan(window->flows[pause].bytes) && silent(window);
-}
 
 static bool held(const struct view *view, const struct sample *window, enum direction pause)
 {
@@ -40,7 +25,7 @@ static bool held(const struct view *view, const struct sample *window, enum dire
 		       flow->resume_frames * RESUME_RATIO > flow->pause_frames;
 
 	return 100 * pause_share(view->port, window, pause) >= view->limits->storm_pause_percent &&
-	       !resumed && no_progress(view, window, pause);
+	       !resumed && view_no_progress(view, window, pause);
 }
 
 /*
@@ -55,7 +40,7 @@ static double lead_in_seconds(const struct view *view, const struct sample *samp
 	int64_t silence_ns = sample->to_ns - MAX(roce->last_reply_ns, sample->from_ns);
 
 	if (isnan(paused) || view->refresh_seconds > 0 || !roce->waiting_since_ns ||
-	    !view_moved_under(view, sample, pause, view->limits->idle_traffic_percent))
+	    !view_is_idle(view, sample, pause))
 		return 0;
 	return fmin(paused, (double)silence_ns / NS_PER_S);
 }
@@ -100,7 +85,7 @@ static int64_t pause_onset_ns(const struct view *view, enum direction pause)
 
 		onset_ns = sample->to_ns - (int64_t)(share * sample_seconds(sample) * NS_PER_S);
 		if (100 * share < view->limits->storm_pause_percent / 2 ||
-		    !no_progress(view, sample, pause))
+		    !view_no_progress(view, sample, pause))
 			break;
 	}
 	return onset_ns;
@@ -112,7 +97,8 @@ static enum sign storm_absent(const struct view *view, enum direction pause)
 
 	if (isnan(pause_share(view->port, view->newest, pause)))
 		return SIGN_BLIND;
-	if (!history_window(view->history, view_span(view, view->limits->storm_seconds), &window))
+	if (held(view, view->newest, pause) ||
+	    !history_window(view->history, view_span(view, view->limits->storm_seconds), &window))
 		return SIGN_UNDECIDED;
 	return SIGN_QUIET;
 }
@@ -167,8 +153,8 @@ enum sign detect_stall(const struct view *view)
 		return SIGN_UNDECIDED;
 	/* A probe can wait behind a job's traffic: only a class that moves nothing is stalled. */
 	blocked = blocked && (isnan(window.flows[DIRECTION_RX].bytes) ||
-			      no_progress(view, &window, DIRECTION_RX));
-	if (!silent(&window) || control->last_reply_ns < start_ns + span_ns / 2 ||
+			      view_no_progress(view, &window, DIRECTION_RX));
+	if (!roce_is_silent(&window) || control->last_reply_ns < start_ns + span_ns / 2 ||
 	    !(blocked || held(view, &window, DIRECTION_RX)))
 		return SIGN_QUIET;
 	finding = finding_raise(
@@ -185,13 +171,20 @@ enum sign detect_stall(const struct view *view)
 	return SIGN_FIRING;
 }
 
+/* In deep queues probes come too late and count as lost, but they do come. */
+static bool peer_is_cut_off(const struct sample *sample)
+{
+	int64_t since_ns = sample->probes[PROBE_CLASS_ROCE].peer_waiting_since_ns;
+
+	return since_ns && sample->to_ns - since_ns >= CUT_OFF_NS;
+}
+
 /* Bursts cannot be told apart inside a long sample; there, a peer that is cut off vouches. */
 static bool holds_burst(const struct view *view, const struct sample *sample)
 {
 	double seconds = sample_seconds(sample);
 
-	return seconds >= COARSE_SECONDS &&
-	       sample->probes[PROBE_CLASS_ROCE].peer_waiting_since_ns &&
+	return seconds >= COARSE_SECONDS && peer_is_cut_off(sample) &&
 	       pause_share(view->port, sample, DIRECTION_RX) * seconds >= BURST_SECONDS;
 }
 
@@ -220,6 +213,7 @@ enum sign detect_watchdog(const struct view *view)
 {
 	struct sample window;
 	size_t samples = history_window(view->history, WATCHDOG_SECONDS, &window);
+	const struct class_stats *control = &window.probes[PROBE_CLASS_CONTROL];
 	struct finding *finding;
 	int64_t first_ns = 0;
 	unsigned bursts;
@@ -231,8 +225,8 @@ enum sign detect_watchdog(const struct view *view)
 		return SIGN_UNDECIDED;
 	bursts = count_bursts(view, samples, &first_ns);
 	lost = window.probes[PROBE_CLASS_ROCE].lost;
-	if (bursts < WATCHDOG_BURSTS || lost < WATCHDOG_LOSSES ||
-	    window.probes[PROBE_CLASS_CONTROL].lost * LOSS_RATIO > lost)
+	if (bursts < WATCHDOG_BURSTS || lost < WATCHDOG_LOSSES || !peer_is_cut_off(&window) ||
+	    (double)control->answered < DELIVERED_SHARE * (double)control->sent)
 		return SIGN_QUIET;
 	finding = finding_raise(
 		view->out, FINDING_PFC_WATCHDOG, view->port->name,
@@ -244,7 +238,6 @@ enum sign detect_watchdog(const struct view *view)
 	view_add_pause(view, &window, DIRECTION_RX, finding);
 	finding_add_number(finding, "bursts", bursts);
 	finding_add_number(finding, "roce_lost", (double)lost);
-	finding_add_number(finding, "control_lost",
-			   (double)window.probes[PROBE_CLASS_CONTROL].lost);
+	finding_add_number(finding, "control_lost", (double)control->lost);
 	return SIGN_FIRING;
 }

@@ -29,19 +29,44 @@ double view_span(const struct view *view, double seconds)
 	return fmax(seconds, 2 * view->refresh_seconds);
 }
 
-static double traffic_percent(const struct port *port, const struct sample *window,
-			      enum direction pause)
+static double percent_of_line(const struct port *port, const struct sample *window, double bytes)
 {
-	double bytes = flow_moved_bytes(&window->flows[pause]);
-
 	return bytes == 0 ? 0
 			  : 100 * 8 * bytes / sample_seconds(window) / line_bits_per_second(port);
 }
 
-bool view_moved_under(const struct view *view, const struct sample *window, enum direction pause,
-		      double percent)
+static double traffic_percent(const struct port *port, const struct sample *window,
+			      enum direction pause)
 {
-	return traffic_percent(view->port, window, pause) < percent;
+	return percent_of_line(port, window, flow_moved_bytes(&window->flows[pause]));
+}
+
+bool view_is_idle(const struct view *view, const struct sample *window, enum direction pause)
+{
+	return traffic_percent(view->port, window, pause) < view->limits->idle_traffic_percent;
+}
+
+bool roce_is_silent(const struct sample *window)
+{
+	const struct class_stats *roce = &window->probes[PROBE_CLASS_ROCE];
+
+	return (roce->waiting_since_ns || roce->blocked_since_ns) && !roce->answered;
+}
+
+bool view_no_progress(const struct view *view, const struct sample *window, enum direction pause)
+{
+	const struct flow *flow = &window->flows[pause];
+	double limit = view->limits->storm_traffic_percent;
+	bool class_still = percent_of_line(view->port, window, flow->bytes) < limit;
+	bool port_still = percent_of_line(view->port, window, flow->port_bytes) < limit;
+
+	/* The port's total includes lossy traffic, which flows on through a storm. */
+	if (isnan(flow->bytes))
+		return port_still || roce_is_silent(window);
+	/* RDMA may not be all that a lossless priority takes in: blaming the host needs more. */
+	if (!flow->by_priority && pause == DIRECTION_TX)
+		return class_still && (port_still || roce_is_silent(window));
+	return class_still;
 }
 
 bool view_overlaps_storm(const struct view *view, const struct sample *window)

@@ -15,13 +15,6 @@ struct view {
 	finding_list *out;        /* one that fires appends its finding, with the onset */
 };
 
-enum sign {
-	SIGN_BLIND,     /* the adapter does not give what it needs */
-	SIGN_UNDECIDED, /* too few samples, or between the raising line and the clearing one */
-	SIGN_QUIET,
-	SIGN_FIRING,
-};
-
 typedef enum sign detector_fn(const struct view *view);
 
 detector_fn detect_storm_source, detect_storm_victim, detect_stall;
@@ -31,9 +24,11 @@ detector_fn detect_wrong_priority;
 
 /* Slow counters show nothing reliable in less than two refreshes. */
 double view_span(const struct view *view, double seconds);
-/* Whether the port moved less than that percentage of its line rate; false if unknown. */
-bool view_moved_under(const struct view *view, const struct sample *window, enum direction pause,
-		      double percent);
+/* Whether probes in the RoCE class were under way, and none came back. */
+bool roce_is_silent(const struct sample *window);
+/* These two are of the traffic that this pause holds back, and false if it is unknown. */
+bool view_is_idle(const struct view *view, const struct sample *window, enum direction pause);
+bool view_no_progress(const struct view *view, const struct sample *window, enum direction pause);
 /* Whether the window holds a storm or a stall, or the backlog that one leaves. */
 bool view_overlaps_storm(const struct view *view, const struct sample *window);
 /* Adds the window's length, pause and traffic to the evidence. */

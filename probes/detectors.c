@@ -9,6 +9,10 @@ enum need {
 	NEED_HARDWARE = 1,
 	NEED_RDMA = 2,
 	NEED_PFC = 4,
+	NEED_ADAPTER = 8, /* hardware, and its own counters */
+};
+enum {
+	PROOF_OF_LIFE = 5 /* replies that a living counter must show */
 };
 
 static const struct detector_kind {
@@ -18,35 +22,35 @@ static const struct detector_kind {
 	const char *pass;
 	const char *unchecked; /* NULL if being blind is not worth a note */
 } kinds[DETECTOR_COUNT] = {
-	[DETECTOR_STORM_SOURCE] = { FINDING_PFC_STORM_SOURCE, detect_storm_source, NEED_HARDWARE,
+	[DETECTOR_STORM_SOURCE] = { FINDING_PFC_STORM_SOURCE, detect_storm_source, NEED_ADAPTER,
 				    "sends no pause storm", NULL },
-	[DETECTOR_STORM_VICTIM] = { FINDING_PFC_STORM_VICTIM, detect_storm_victim, NEED_HARDWARE,
+	[DETECTOR_STORM_VICTIM] = { FINDING_PFC_STORM_VICTIM, detect_storm_victim, NEED_ADAPTER,
 				    "receives no pause storm", "pause storms" },
 	[DETECTOR_STALL] = { FINDING_PFC_STALL, detect_stall, 0, "the RoCE class is not stalled",
 			     NULL },
-	[DETECTOR_PRESSURE] = { FINDING_PFC_PRESSURE, detect_pressure, NEED_HARDWARE,
+	[DETECTOR_PRESSURE] = { FINDING_PFC_PRESSURE, detect_pressure, NEED_ADAPTER,
 				"no lasting pause", NULL },
 	[DETECTOR_HEAD_OF_LINE] = { FINDING_PFC_HOL, detect_head_of_line, NEED_PFC,
 				    "no head-of-line blocking", NULL },
-	[DETECTOR_WATCHDOG] = { FINDING_PFC_WATCHDOG, detect_watchdog, NEED_HARDWARE,
+	[DETECTOR_WATCHDOG] = { FINDING_PFC_WATCHDOG, detect_watchdog, NEED_ADAPTER,
 				"no sign of a switch's watchdog", NULL },
-	[DETECTOR_DISCARDS] = { FINDING_DROP_LOSSLESS, detect_discards, NEED_HARDWARE | NEED_PFC,
+	[DETECTOR_DISCARDS] = { FINDING_DROP_LOSSLESS, detect_discards, NEED_ADAPTER | NEED_PFC,
 				"no lossless frames discarded", "discards" },
 	[DETECTOR_RETRANSMITS] = { FINDING_DROP_RETRANSMIT, detect_retransmits, NEED_RDMA,
 				   "few or no retransmissions", "retransmissions" },
-	[DETECTOR_LINK_ERRORS] = { FINDING_LINK_ERRORS, detect_link_errors, NEED_HARDWARE,
+	[DETECTOR_LINK_ERRORS] = { FINDING_LINK_ERRORS, detect_link_errors, NEED_ADAPTER,
 				   "few or no damaged frames", "damaged frames" },
 	[DETECTOR_LINK_FLAP] = { FINDING_LINK_FLAP, detect_link_flap, NEED_HARDWARE,
 				 "the carrier is steady", NULL },
 	/* A bond's probes may all cross another member. */
 	[DETECTOR_WRONG_PRIORITY] = { FINDING_PATH_PRIORITY, detect_wrong_priority,
-				      NEED_HARDWARE | NEED_RDMA,
+				      NEED_ADAPTER | NEED_RDMA,
 				      "probes are counted on the RoCE priority", NULL },
 };
 
 static bool applies(const struct detector_kind *kind, const struct port *port)
 {
-	unsigned has = (port_has_hardware(port) ? NEED_HARDWARE : 0) |
+	unsigned has = (port_has_hardware(port) ? NEED_HARDWARE | NEED_ADAPTER : 0) |
 		       (port_has_rdma(port) ? NEED_RDMA : 0) | (port->classes.pfc ? NEED_PFC : 0);
 
 	return (kind->needs & has) == kind->needs;
@@ -74,20 +78,42 @@ static void fire(struct latch *latch, const struct finding *finding, int64_t now
 static void advance(struct latch *latch, enum sign sign, const struct view *view)
 {
 	int64_t now_ns = view->newest->to_ns;
+	/* An adapter that no longer answers has not recovered. */
+	bool unreadable = sign == SIGN_BLIND && view->history->counters.last.error;
 
-	latch->firing = sign == SIGN_FIRING;
-	latch->blind = sign == SIGN_BLIND;
+	latch->sign = sign;
 	if (sign != SIGN_UNDECIDED)
-		latch->judged = !latch->blind;
+		latch->judged = sign != SIGN_BLIND;
 	if (sign == SIGN_FIRING)
 		fire(latch, view->out->items, now_ns);
-	if (sign == SIGN_FIRING || sign == SIGN_UNDECIDED) {
+	if (sign == SIGN_FIRING || sign == SIGN_UNDECIDED || unreadable) {
 		latch->quiet_since_ns = now_ns;
 	} else if (latch->raised &&
 		   now_ns - latch->quiet_since_ns >= clear_after_ns(latch, view->limits)) {
 		latch->raised = false;
 		latch->events.length = 0;
 	}
+}
+
+/* A VF's copy of the port's counters may stay 0, and a driver may repeat its last values. */
+static bool counters_are_dead(const struct view *view)
+{
+	struct counter_key received = { COUNTER_PORT_BYTES, DIRECTION_RX, ALL_PRIORITIES };
+	const struct sample *newest = view->newest;
+
+	if (view->port->kind == PORT_VF &&
+	    !(counter_get(&view->history->counters.totals, received) > 0))
+		return true;
+	return view->port->kind != PORT_MEMBER && view->refresh_seconds == 0 &&
+	       newest->flows[DIRECTION_TX].port_bytes == 0 &&
+	       newest->probes[PROBE_CLASS_CONTROL].answered >= PROOF_OF_LIFE;
+}
+
+static enum sign detect(const struct detector_kind *kind, const struct view *view)
+{
+	if (!applies(kind, view->port) || (kind->needs & NEED_ADAPTER && counters_are_dead(view)))
+		return SIGN_BLIND;
+	return kind->detect(view);
 }
 
 bool detectors_step(struct detectors *detectors, const struct port *port,
@@ -108,12 +134,10 @@ bool detectors_step(struct detectors *detectors, const struct port *port,
 	for (enum detector each = 0; each < DETECTOR_COUNT; each++) {
 		struct latch *latch = &detectors->latches[each];
 		bool was_raised = latch->raised;
-		enum sign sign;
 
 		fired.count = 0;
 		view.events = &latch->events;
-		sign = applies(&kinds[each], port) ? kinds[each].detect(&view) : SIGN_BLIND;
-		advance(latch, sign, &view);
+		advance(latch, detect(&kinds[each], &view), &view);
 		changed = changed || latch->raised != was_raised;
 	}
 	array_free(&fired);
@@ -123,8 +147,14 @@ bool detectors_step(struct detectors *detectors, const struct port *port,
 void detectors_excuse(struct detectors *detectors, int64_t from_ns, int64_t until_ns)
 {
 	detectors->excused_until_ns = MAX(detectors->excused_until_ns, until_ns);
-	for (enum detector each = 0; each < DETECTOR_COUNT; each++)
-		event_log_forget_since(&detectors->latches[each].events, from_ns);
+	for (enum detector each = 0; each < DETECTOR_COUNT; each++) {
+		struct latch *latch = &detectors->latches[each];
+
+		if (!latch->events.length)
+			continue;
+		event_log_forget_since(&latch->events, from_ns);
+		latch->raised = latch->raised && latch->events.length;
+	}
 }
 
 void detectors_report(const struct detectors *detectors, const struct port *port,
@@ -138,14 +168,14 @@ void detectors_report(const struct detectors *detectors, const struct port *port
 			*array_push(&report->findings) = latch->finding;
 		else if (latch->judged)
 			finding_pass(&report->findings, kind->id, port->name, "%s", kind->pass);
-		else if (latch->blind && kind->unchecked && applies(kind, port))
+		else if (latch->sign == SIGN_BLIND && kind->unchecked && applies(kind, port))
 			report_note_unchecked(report, "%s: no counter shows them on some ports",
 					      kind->unchecked);
 	}
 }
 
-bool detectors_in_storm(const struct detectors *detectors)
+bool detectors_storm_sign(const struct detectors *detectors, enum sign sign)
 {
-	return detectors->latches[DETECTOR_STORM_SOURCE].firing ||
-	       detectors->latches[DETECTOR_STORM_VICTIM].firing;
+	return detectors->latches[DETECTOR_STORM_SOURCE].sign == sign ||
+	       detectors->latches[DETECTOR_STORM_VICTIM].sign == sign;
 }

@@ -22,10 +22,16 @@ enum detector {
 	DETECTOR_COUNT
 };
 
+enum sign {
+	SIGN_UNDECIDED, /* too few samples, or between the raising line and the clearing one */
+	SIGN_BLIND,     /* the adapter does not give what it needs */
+	SIGN_QUIET,
+	SIGN_FIRING,
+};
+
 struct latch {
+	enum sign sign; /* of the newest sample */
 	bool raised;
-	bool firing; /* on the newest sample */
-	bool blind;
 	bool judged; /* since it was last blind */
 	int64_t fired_ns;
 	int64_t quiet_since_ns;
@@ -51,8 +57,8 @@ void detectors_excuse(struct detectors *detectors, int64_t from_ns, int64_t unti
 /* Appends what is raised, what passes, and a note for what this adapter cannot show. */
 void detectors_report(const struct detectors *detectors, const struct port *port,
 		      struct report *report);
-/* Whether the newest sample showed a storm. */
-bool detectors_in_storm(const struct detectors *detectors);
+/* Whether either storm detector gave that sign on the newest sample. */
+bool detectors_storm_sign(const struct detectors *detectors, enum sign sign);
 
 /*
  * The share of `window` spent paused, from 0 to 1, or NAN. Without durations it is an upper

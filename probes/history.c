@@ -48,11 +48,13 @@ static struct flow make_flow(const struct counter_set *change,
 	enum direction held = direction_held_by(pause);
 	unsigned roce = 1U << classes->roce_priority;
 	unsigned worst = classes->roce_priority;
+	double bytes;
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
 		if (classes->pfc & 1U << priority &&
 		    pause_amount(change, pause, priority) > pause_amount(change, pause, worst))
 			worst = priority;
+	bytes = by_priority(change, COUNTER_PRIORITY_BYTES, held, worst);
 	return (struct flow){
 		.priority = worst,
 		.pause_seconds = by_priority(change, COUNTER_PFC_PAUSE_TIME, pause, worst),
@@ -60,7 +62,8 @@ static struct flow make_flow(const struct counter_set *change,
 			by_priority(change, COUNTER_PFC_PAUSE_FRAMES, pause, worst),
 			by_priority(change, COUNTER_PFC_PAUSE_FRAMES, pause, ALL_PRIORITIES)),
 		.resume_frames = by_priority(change, COUNTER_PFC_RESUME_FRAMES, pause, worst),
-		.bytes = either(by_priority(change, COUNTER_PRIORITY_BYTES, held, worst),
+		.by_priority = !isnan(bytes),
+		.bytes = either(bytes,
 				by_priority(change, COUNTER_RDMA_BYTES, held, ALL_PRIORITIES)),
 		.port_bytes = by_priority(change, COUNTER_PORT_BYTES, held, ALL_PRIORITIES),
 		.roce_priority_packets =
@@ -86,6 +89,9 @@ static void fill_counts(struct sample *sample, const struct counter_set *change,
 	/* One damaged frame may count as both. */
 	sample->damaged_frames =
 		fmax(of_port(change, COUNTER_CRC_ERRORS), of_port(change, COUNTER_CODING_ERRORS));
+	sample->line_errors = add_known(of_port(change, COUNTER_CODING_ERRORS),
+					add_known(of_port(change, COUNTER_PCS_ERRORS),
+						  of_port(change, COUNTER_FEC_UNCORRECTED_BLOCKS)));
 	sample->carrier_drops = of_port(change, COUNTER_CARRIER_DROPS);
 }
 

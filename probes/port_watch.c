@@ -10,6 +10,9 @@
 #define AFTERMATH_NS (5 * NS_PER_S)
 #define PAUSED_SHARE 0.5
 #define JUMP_SHARE 0.05
+enum {
+	MOST_FIRST_SAMPLES = 4
+};
 
 /* Whether somebody, such as `apply` beside the daemon, wrote what bounces a link. */
 static bool reconfigured(const struct port *before, const struct port *after)
@@ -72,7 +75,7 @@ struct port_news port_watch_read(struct port_watch *watch, struct read_budget *b
 		if (!isnan(sample->flows[pause].pause_seconds))
 			peak_add(&watch->peaks[pause], sample->to_ns,
 				 pause_share(&watch->port, sample, pause));
-	news.paused = worst_share(watch, sample) >= PAUSED_SHARE;
+	watch->paused = worst_share(watch, sample) >= PAUSED_SHARE;
 	news.findings_changed =
 		detectors_step(&watch->detectors, &watch->port, limits, &watch->history);
 	if (pause_jumped(watch))
@@ -82,7 +85,7 @@ struct port_news port_watch_read(struct port_watch *watch, struct read_budget *b
 
 void port_watch_hurry(struct port_watch *watch, const struct read_budget *budget, int64_t now_ns)
 {
-	if (!detectors_in_storm(&watch->detectors))
+	if (!detectors_storm_sign(&watch->detectors, SIGN_FIRING))
 		pace_hurry(&watch->pace, budget, now_ns);
 }
 
@@ -91,6 +94,10 @@ bool port_watch_settled(const struct port_watch *watch, const struct thresholds 
 	double refresh_seconds = (double)watch->pace.refresh_ns / NS_PER_S;
 	struct sample window;
 
+	/* A storm that began a moment ago needs a little longer to prove itself. */
+	if (detectors_storm_sign(&watch->detectors, SIGN_UNDECIDED) &&
+	    watch->history.count < MOST_FIRST_SAMPLES)
+		return false;
 	return watch->history.count >= 2 &&
 	       history_window(&watch->history, fmax(limits->storm_seconds, 2 * refresh_seconds),
 			      &window);

@@ -15,6 +15,7 @@ struct port_watch {
 	struct pace pace;
 	struct peak peaks[DIRECTION_COUNT];
 	int64_t read_time_ns;
+	bool paused; /* for most of the newest sample */
 };
 
 /* Takes the port as it was observed again, and excuses what a change to it may have dropped. */
@@ -23,7 +24,6 @@ void port_watch_observe(struct port_watch *watch, const struct port *port,
 
 struct port_news {
 	const struct sample *sample; /* NULL after the first reading */
-	bool paused;                 /* for most of that sample */
 	bool findings_changed;
 };
 

@@ -8,7 +8,9 @@
 #define LONGEST_PERIOD_NS (60 * NS_PER_S)
 #define FIRST_PERIOD_NS (250 * NS_PER_MS)
 #define FAST_PERIOD_NS (100 * NS_PER_MS)
+#define STORM_NS (400 * NS_PER_MS)
 #define HURRY_NS NS_PER_S
+#define FOLLOW_UP_NS (1200 * NS_PER_MS) /* one more read, when a stall has had time to show */
 #define REPEAT_NS (10 * NS_PER_S)
 /*
  * A token bucket, kept as the time at which it is full again. A minute holds at most the reserve
@@ -19,6 +21,7 @@ enum {
 	REFILL_RATIO = 75,
 	ROUTINE_RATIO = 100, /* routine reads leave some of the refill to fast ones */
 	FIRST_READS = 3,     /* they make the first verdict, and are not held back */
+	FAST_RATIO = 20,
 	OUTLIER_RATIO = 4,
 };
 
@@ -43,16 +46,31 @@ int64_t pace_period_ns(const struct read_budget *budget)
 	return MIN(MAX(PERIOD_NS, budget->round_cost_ns * ROUTINE_RATIO), LONGEST_PERIOD_NS);
 }
 
+/* Dear reads are spaced out, so that the reserve can show a storm on every port at once. */
+static int64_t fast_period_ns(const struct pace *pace)
+{
+	int64_t period_ns = FAST_PERIOD_NS;
+
+	while (period_ns < STORM_NS && period_ns < usual_cost_ns(pace) * FAST_RATIO)
+		period_ns *= 2;
+	return MAX(period_ns, pace->refresh_ns);
+}
+
 int64_t pace_due_ns(const struct pace *pace, const struct read_budget *budget)
 {
 	int64_t affordable_ns = budget->repaid_ns - RESERVE_NS;
 	int64_t routine_ns = MAX(pace->read_ns + pace_period_ns(budget), affordable_ns);
-	int64_t fast_ns = MAX(pace->read_ns + MAX(FAST_PERIOD_NS, pace->refresh_ns),
-			      affordable_ns + usual_cost_ns(pace) * REFILL_RATIO);
+	int64_t spare_ns = affordable_ns + usual_cost_ns(pace) * REFILL_RATIO;
+	int64_t fast_ns = pace->read_ns + fast_period_ns(pace);
+	int64_t follow_up_ns = pace->hurry_until_ns + FOLLOW_UP_NS;
 
-	if (pace->reads < FIRST_READS && pace->read_ns + FAST_PERIOD_NS >= pace->hurry_until_ns)
+	if (pace->reads < FIRST_READS && fast_ns >= pace->hurry_until_ns)
 		return pace->reads ? pace->read_ns + MAX(FIRST_PERIOD_NS, pace->refresh_ns) : 0;
-	return fast_ns < pace->hurry_until_ns ? MIN(fast_ns, routine_ns) : routine_ns;
+	if (MAX(fast_ns, spare_ns) < pace->hurry_until_ns)
+		return MIN(MAX(fast_ns, spare_ns), routine_ns);
+	if (pace->hurry_until_ns && fast_ns < follow_up_ns)
+		return MIN(MAX(follow_up_ns, spare_ns), routine_ns);
+	return routine_ns;
 }
 
 void pace_charge(struct pace *pace, struct read_budget *budget, int64_t now_ns, int64_t cost_ns,

@@ -1,8 +1,14 @@
 #include "agent/watch/monitor.h"
 
+#include <sys/param.h>
+
 #include "agent/watch/sampler.h"
 #include "common/clock.h"
 #include "common/text.h"
+
+enum {
+	LONGEST_WAIT_MS = 1000
+};
 
 struct monitor {
 	struct monitor_config config;
@@ -43,7 +49,7 @@ static void schedule(struct monitor *monitor)
 	}
 	if (!next || sampler_busy(monitor->sampler))
 		return;
-	wait_ms = clock_ms_until(next_ns);
+	wait_ms = MIN(clock_ms_until(next_ns), LONGEST_WAIT_MS);
 	if (wait_ms)
 		event_add(monitor->timer,
 			  &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
@@ -51,10 +57,21 @@ static void schedule(struct monitor *monitor)
 		sampler_request(monitor->sampler, &next->port);
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *monitor)
+/* Samples can be many seconds apart: a pause is taken to last until one shows otherwise. */
+static void note_pause(const struct monitor *monitor, const struct port_watch *watch)
 {
+	if (watch->paused && monitor->config.mesh)
+		mesh_note_pause(monitor->config.mesh, probed_name(&watch->port), clock_now_ns());
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *context)
+{
+	struct monitor *monitor = context;
+
 	(void)fd;
 	(void)what;
+	array_each(watch, &monitor->watches)
+		note_pause(monitor, watch);
 	schedule(monitor);
 }
 
@@ -68,8 +85,7 @@ static void digest(struct monitor *monitor, struct port_watch *watch,
 	struct port_news news = port_watch_read(watch, &monitor->budget, config->limits, reading,
 						has_probes ? &probes : NULL);
 
-	if (news.paused && config->mesh)
-		mesh_note_pause(config->mesh, probed, reading->at_ns);
+	note_pause(monitor, watch);
 	if (news.sample && config->on_sample)
 		config->on_sample(config->context, watch->port.name, &news);
 }

@@ -1,8 +1,6 @@
 #include "agent/watch/sampler.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include "agent/watch/counter_reader.h"
 #include "common/exit_code.h"
 #include "common/log.h"
+#include "common/thread.h"
 
 /* The thread shares no memory with the loop, so either can end without the other. */
 struct sampler {
@@ -37,21 +36,13 @@ static void *serve_requests(void *owned_fd)
 	return NULL;
 }
 
-/* Returns 0 or an errno. Signals are left to the loop's thread. */
+/* Returns 0 or an errno. */
 static int start_thread(int fd)
 {
 	int *owned_fd = must_alloc(1, sizeof(*owned_fd));
-	pthread_t thread;
-	sigset_t all;
-	sigset_t before;
-	int rc;
 
 	*owned_fd = fd;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	rc = pthread_create(&thread, NULL, serve_requests, owned_fd);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return rc ? rc : pthread_detach(thread);
+	return thread_start(serve_requests, owned_fd);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)

@@ -82,6 +82,8 @@ static void count_events(struct sim *sim, const struct weather *weather)
 	add(sim, COUNTER_SEQUENCE_NAKS, DIRECTION_RX, ALL_PRIORITIES, weather->naks * TICK_SECONDS);
 	add(sim, COUNTER_CRC_ERRORS, DIRECTION_RX, ALL_PRIORITIES,
 	    weather->crc_errors * TICK_SECONDS);
+	add(sim, COUNTER_PCS_ERRORS, DIRECTION_RX, ALL_PRIORITIES,
+	    weather->symbol_errors * TICK_SECONDS);
 	add(sim, COUNTER_CARRIER_DROPS, DIRECTION_RX, ALL_PRIORITIES,
 	    weather->carrier_drops * TICK_SECONDS);
 }
@@ -99,6 +101,7 @@ static void answer(struct sim *sim, struct class_stats *stats, double seconds, u
 	stats->rtt_sum_seconds += seconds;
 	stats->last_reply_ns = sim->now_ns;
 	stats->waiting_since_ns = 0;
+	add(sim, COUNTER_PORT_BYTES, DIRECTION_RX, ALL_PRIORITIES, PACKET_BYTES);
 	add(sim, COUNTER_PRIORITY_PACKETS, DIRECTION_TX, tx_priority, 1);
 	add(sim, COUNTER_PRIORITY_PACKETS, DIRECTION_RX, rx_priority, 1);
 }
@@ -127,7 +130,7 @@ static void send_probes(struct sim *sim, const struct weather *weather)
 	sim->held_probes += held;
 	keep_first(&roce->blocked_since_ns, blocked, sim->now_ns);
 	keep_first(&roce->waiting_since_ns, held || lost, sim->now_ns);
-	keep_first(&roce->peer_waiting_since_ns, held || weather->roce_loss > 0.2, sim->now_ns);
+	keep_first(&roce->peer_waiting_since_ns, held || weather->peer_cut_off, sim->now_ns);
 	for (; !held && sim->held_probes; sim->held_probes--)
 		answer(sim, roce, 0.1 * (double)sim->held_probes, ROCE, ROCE);
 	if (!held && !lost)
@@ -143,7 +146,8 @@ static void read_counters(struct sim *sim)
 	struct counter_reading reading = {
 		/* The clock is read a little after the counters. */
 		.at_ns = sim->now_ns + (int64_t)sim_uniform(sim, 0, 3 * NS_PER_MS),
-		.cost_ns = sim->read_cost_ns,
+		.cost_ns = NS_PER_MS,
+		.error = sim->read_error,
 		.refresh_ns = slow ? NS_PER_S : 0,
 	};
 
@@ -151,7 +155,7 @@ static void read_counters(struct sim *sim)
 		struct counter_key key = counter_key(slot);
 		bool copied = slow && key.counter != COUNTER_CARRIER_DROPS;
 
-		reading.raw.sources[slot] = has(sim->adapter, key);
+		reading.raw.sources[slot] = !sim->read_error && has(sim->adapter, key);
 		reading.raw.value[slot] =
 			(uint64_t)(copied ? sim->driver_copy : sim->hardware)[slot];
 	}
@@ -214,7 +218,6 @@ struct sim *sim_new(enum sim_adapter adapter, bool probing, uint64_t seed)
 	sim->probing = probing;
 	sim->random = seed * UINT64_C(0x9e3779b97f4a7c15);
 	sim->now_ns = 1000 * NS_PER_S;
-	sim->read_cost_ns = NS_PER_MS;
 	sim->port = (struct port){
 		.name = "rail0",
 		.kind = PORT_PHYSICAL,

@@ -19,6 +19,7 @@ struct weather {
 	double lossy_traffic;
 	bool blocked;      /* RoCE sends do not complete, pause or no pause */
 	bool control_dead; /* control probes are lost */
+	bool peer_cut_off; /* one peer answers nothing in the RoCE class */
 	double roce_loss;
 	double roce_delay;
 	double cpu_delay; /* up to this much, in both classes */
@@ -28,15 +29,16 @@ struct weather {
 	double lossy_discards;
 	double naks;
 	double crc_errors;
+	double symbol_errors;
 	double carrier_drops;
 };
 
 struct sim {
 	enum sim_adapter adapter;
 	bool probing;
+	int read_error;
 	uint64_t random;
 	int64_t now_ns;
-	int64_t read_cost_ns;
 	struct port port;
 	struct thresholds limits;
 	struct read_budget budget;

@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include <errno.h>
 #include <math.h>
 
 #include "common/clock.h"
@@ -203,9 +204,13 @@ static void run_bursts(struct sim *sim, struct weather between)
 static void bursts_with_loss_are_a_watchdog(struct sim *sim)
 {
 	run_bursts(sim, load(0.5));
-	run_bursts(sim, (struct weather){ .roce_loss = 1, .control_dead = true });
+	run_bursts(sim, (struct weather){ .roce_loss = 0.5 });
+	run_bursts(sim,
+		   (struct weather){ .roce_loss = 1, .peer_cut_off = true, .control_dead = true });
 	CHECK(sim, !(raised(sim) & ID(PFC_WATCHDOG)));
-	run_bursts(sim, (struct weather){ .roce_loss = 0.5, .traffic[DIRECTION_TX] = 0.5 });
+	run_bursts(sim, (struct weather){ .roce_loss = 0.5,
+					  .peer_cut_off = true,
+					  .traffic[DIRECTION_TX] = 0.5 });
 	CHECK(sim, sim_raised(sim, FINDING_PFC_WATCHDOG));
 	expect_all_clear(sim, 15);
 }
@@ -214,7 +219,7 @@ static void one_storm_with_loss_is_no_watchdog(struct sim *sim)
 {
 	sim_run(sim, calm, 10);
 	sim_continue(sim, victim, sim_uniform(sim, 0.5, 5));
-	sim_continue(sim, (struct weather){ .roce_loss = 1 }, 12);
+	sim_continue(sim, (struct weather){ .roce_loss = 1, .peer_cut_off = true }, 12);
 	CHECK(sim, !(raised(sim) & ID(PFC_WATCHDOG)));
 }
 
@@ -245,6 +250,38 @@ static void rates_are_judged_by_the_minute(struct sim *sim)
 	expect_all_clear(sim, 14);
 }
 
+static void only_line_errors_blame_the_host(struct sim *sim)
+{
+	sim_run(sim, (struct weather){ .crc_errors = 10 }, 5);
+	CHECK(sim, report_exit_code(&sim->report) == EXIT_FAULT_ELSEWHERE);
+	sim_run(sim, (struct weather){ .crc_errors = 10, .symbol_errors = 10 }, 5);
+	CHECK(sim, report_exit_code(&sim->report) == EXIT_HOST_FAULT);
+}
+
+static void other_lossless_traffic_is_progress(struct sim *sim)
+{
+	sim_run(sim, (struct weather){ .pause[DIRECTION_TX] = 0.95, .lossy_traffic = 0.05 }, 10);
+	CHECK(sim, sim->adapter < SIM_INTEL || raised(sim) == ID(PFC_PRESSURE));
+}
+
+static void a_failing_read_clears_nothing(struct sim *sim)
+{
+	sim_run(sim, source, 5);
+	sim->read_error = EIO;
+	sim_run(sim, source, 20);
+	CHECK(sim, sim_raised(sim, FINDING_PFC_STORM_SOURCE));
+}
+
+static void a_blind_function_passes_nothing(struct sim *sim)
+{
+	sim->port.kind = PORT_VF;
+	sim->watch.history = (struct history){ 0 };
+	sim_reset_counters(sim);
+	sim_run(sim, calm, 5);
+	CHECK(sim, !finding_worst(&sim->report.findings, FINDING_PFC_STORM_VICTIM, NULL));
+	CHECK(sim, sim->report.unchecked.count > 0);
+}
+
 static void a_slow_flap_stays_raised(struct sim *sim)
 {
 	struct weather flapping = { .carrier_drops = 1 / 15.0 };
@@ -260,13 +297,14 @@ static void a_slow_flap_stays_raised(struct sim *sim)
 /* The keeper learns of a write only after the link has dropped. */
 static void a_reconfigured_port_does_not_flap(struct sim *sim)
 {
-	sim_run(sim, (struct weather){ .carrier_drops = 100, .crc_errors = 1000 }, 0.05);
+	sim_run(sim, (struct weather){ .carrier_drops = 100, .crc_errors = 1000, .discards = 1000 },
+		0.05);
 	if (seed % 2)
 		sim->port.disturbed_ns = sim->now_ns;
 	else
 		sim->port.settings.dscp.trusted = true;
 	sim_continue(sim, calm, 20);
-	CHECK(sim, !(raised(sim) & ID(LINK_FLAP)));
+	CHECK(sim, !(raised(sim) & ID(LINK_FLAP)) && !sim_raised(sim, FINDING_DROP_LOSSLESS));
 	sim_run(sim, (struct weather){ .carrier_drops = 1 }, 7);
 	CHECK(sim, raised(sim) == ID(LINK_FLAP));
 }
@@ -322,6 +360,10 @@ int main(void)
 		PROPERTY(one_storm_with_loss_is_no_watchdog, true, SIM_AMD),
 		PROPERTY(only_lossless_discards_fail, false, SIM_AMD),
 		PROPERTY(rates_are_judged_by_the_minute, false, SIM_BROADCOM),
+		PROPERTY(only_line_errors_blame_the_host, false, SIM_BROADCOM),
+		PROPERTY(other_lossless_traffic_is_progress, true, SIM_AMD),
+		PROPERTY(a_failing_read_clears_nothing, false, SIM_NVIDIA),
+		PROPERTY(a_blind_function_passes_nothing, false, SIM_NVIDIA),
 		PROPERTY(a_slow_flap_stays_raised, false, SIM_NVIDIA),
 		PROPERTY(a_reconfigured_port_does_not_flap, false, SIM_BROADCOM),
 		PROPERTY(remapped_probes_are_named, true, SIM_BROADCOM),

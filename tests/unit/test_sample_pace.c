@@ -88,6 +88,29 @@ static void test_hurry_is_fast_and_short(void **state)
 	assert_in_range(reads, 10, 12);
 }
 
+static void test_dear_reads_still_cover_a_storm_on_every_port(void **state)
+{
+	(void)state;
+	for (int64_t cost_ns = 2 * NS_PER_MS; cost_ns <= 20 * NS_PER_MS; cost_ns += NS_PER_MS) {
+		struct host host = after_a_while(PORTS, cost_ns);
+		int64_t first_ns[PORTS] = { 0 };
+		int64_t start_ns = host.now_ns += pace_period_ns(&host.budget) / 2;
+		unsigned covered = 0;
+
+		for (int port = 0; port < PORTS; port++)
+			pace_hurry(&host.paces[port], &host.budget, start_ns);
+		while (covered != (1U << PORTS) - 1) {
+			ptrdiff_t port = read_next(&host, PORTS, cost_ns) - host.paces;
+
+			if (!first_ns[port])
+				first_ns[port] = host.now_ns;
+			covered |= (unsigned)(host.now_ns - first_ns[port] >= 400 * NS_PER_MS)
+				   << port;
+		}
+		assert_in_range(host.now_ns - start_ns, 0, 700 * NS_PER_MS);
+	}
+}
+
 static void test_one_hung_read_does_not_slow_the_next(void **state)
 {
 	struct host host = after_a_while(1, NS_PER_MS);
@@ -112,6 +135,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_endless_hurry_stays_in_budget),
 		cmocka_unit_test(test_hurry_is_fast_and_short),
+		cmocka_unit_test(test_dear_reads_still_cover_a_storm_on_every_port),
 		cmocka_unit_test(test_one_hung_read_does_not_slow_the_next),
 		cmocka_unit_test(test_a_port_that_leaves_frees_its_share),
 	};
