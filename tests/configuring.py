@@ -47,12 +47,6 @@ def raised(report: dict[str, Any]) -> set[str]:
     return {each["id"] for each in report["findings"] if each["status"] in ("warn", "fail")}
 
 
-def finding(report: dict[str, Any], wanted: str, port: str | None = None) -> dict[str, Any]:
-    (only,) = (each for each in report["findings"]
-               if each["id"] == wanted and port in (None, each["port"]))
-    return only
-
-
 def items(result: Result, state: str) -> set[str]:
     """The settings that a --json plan, apply or rollback lists in that state."""
     return {change["item"] for change in result.json()["changes"] if change["state"] == state}

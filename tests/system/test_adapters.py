@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.lab import in_parallel, wait_for
 from tests import trials
-from tests.configuring import (assert_lossless, check, finding, first_rail, items, observe,
-                               raised, roceguard, set_policy)
+from tests.configuring import (assert_lossless, check, first_rail, items, observe, raised,
+                               roceguard, set_policy)
+from tests.lab import in_parallel, wait_for
+from tests.probing import finding_of
 
 ONE_OF_EACH_VENDOR = ("mlx5", "bnxt-configfs", "ice", "ionic", "generic")
 
@@ -58,8 +59,8 @@ def test_nvidia_vendor_driver(host):
     host.write(f"{ecn}/roce_rp/enable/3", "0")
     host.write(forced, "160")
     report = observe(host)
-    assert finding(report, "qos.tos")["evidence"]["forced_tos"] == "160 (DSCP 40)"
-    assert "ecn_react" in finding(report, "qos.ecn")["evidence"]
+    assert finding_of(report, "qos.tos")["evidence"]["forced_tos"] == "160 (DSCP 40)"
+    assert "ecn_react" in finding_of(report, "qos.ecn")["evidence"]
     roceguard(host, "apply")
     assert host.read(forced).strip() == "Global tclass=106"
     assert host.read(f"{ecn}/roce_rp/enable/3").strip() == "1"
@@ -72,7 +73,7 @@ def test_lockdown_makes_ecn_unknown_and_the_rest_still_applies(host):
     host.lock_down()
     roceguard(host, "apply")
     assert_lossless(rail)
-    ecn = finding(observe(host), "qos.ecn")
+    ecn = finding_of(observe(host), "qos.ecn")
     assert ecn["status"] == "unknown" and "lockdown" in ecn["summary"]
 
 
@@ -91,14 +92,14 @@ def test_a_firmware_agent_is_named_and_not_fought(host, family, advice):
     result = roceguard(host, "apply --json", expect=1)
     assert {"dcbx", "pfc", "dscp_map"} <= items(result, "blocked")
     assert kinds(rail.writes()) == ["mtu"]
-    assert advice in finding(observe(host), "qos.dcbx")["fix"]
+    assert advice in finding_of(observe(host), "qos.dcbx")["fix"]
 
 
 def test_missing_ecn_warns_but_fails_a_lossy_port(host):
     first_rail(host, "ice")
-    assert finding(observe(host), "qos.ecn")["status"] == "warn"
+    assert finding_of(observe(host), "qos.ecn")["status"] == "warn"
     first_rail(host, profile="lossy")
-    assert finding(observe(host), "qos.ecn")["status"] == "fail"
+    assert finding_of(observe(host), "qos.ecn")["status"] == "fail"
     first_rail(host, profile="pfc-only")
     assert "qos.ecn" not in raised(observe(host))
 
@@ -123,7 +124,7 @@ def test_a_vf_is_explained_and_not_written(host):
     assert "physical function" in roceguard(host, "apply", expect=1).stderr
     assert rail.state() == before
     set_policy(host, rail, tos="ignore")
-    assert "virtual function" in finding(check(host, expect=3), "qos.pfc")["summary"]
+    assert "virtual function" in finding_of(check(host, expect=3), "qos.pfc")["summary"]
 
 
 def make_bond(host):

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from tests.configuring import (POLICY, affinities, assert_lossless, check, first_rail, items,
+                               observe, raised, roceguard, set_policy)
 from tests.lab import incast, perftest
-from tests.configuring import (POLICY, affinities, assert_lossless, check, finding,
-                               first_rail, items, observe, raised, roceguard, set_policy)
+from tests.probing import finding_of
 
 FACTORY_FAULTS = {"link.mtu", "qos.dscp", "qos.pfc", "qos.pause", "qos.ets", "qos.buffer",
                   "qos.tos", "irq.affinity"}
@@ -102,7 +103,7 @@ def test_what_already_serves_the_policy_is_left_alone(host):
 def test_mtu_4096_is_too_small_and_4192_is_not(host):
     first_rail(host)
     host.run("ip link set rail0 mtu 4096")
-    assert "4192" in finding(observe(host), "link.mtu")["summary"]
+    assert "4192" in finding_of(observe(host), "link.mtu")["summary"]
     host.run("ip link set rail0 mtu 4192")
     assert "link.mtu" not in raised(observe(host))
 
@@ -121,9 +122,9 @@ def test_link_and_gid_of_a_declared_rail(host):
 def test_fewer_ports_than_expected_is_the_hosts_fault(host):
     host.run("ip link set rail2 down")
     set_policy(host, ports={"expect": 3})
-    assert finding(observe(host), "ports.count")["status"] == "fail"
+    assert finding_of(observe(host), "ports.count")["status"] == "fail"
     set_policy(host, ports={"expect": 2})
-    assert finding(observe(host), "ports.count")["status"] == "pass"
+    assert finding_of(observe(host), "ports.count")["status"] == "pass"
 
 
 def test_ports_are_matched_by_rdma_device_pci_address_and_subnet(host):
@@ -179,7 +180,7 @@ def test_isolated_cpus_get_no_interrupts(host):
     roceguard(host, "apply")
     assert set(affinities(rail)) == {"3"}
     first_rail(host, irq="1-2")
-    assert "isolated" in finding(observe(host), "irq.affinity")["summary"]
+    assert "isolated" in finding_of(observe(host), "irq.affinity")["summary"]
 
 
 def test_managed_vectors_and_irqbalance_are_reported(host):
@@ -189,7 +190,7 @@ def test_managed_vectors_and_irqbalance_are_reported(host):
     try:
         with host.start("exec /tmp/irqbalance 100"):
             assert "irqbalance" in roceguard(host, "apply").stderr
-            irqs = finding(observe(host), "irq.affinity")
+            irqs = finding_of(observe(host), "irq.affinity")
     finally:
         host.run(f"chmod 644 /proc/irq/{first}/smp_affinity_list")
     assert irqs["status"] == "pass" and sorted(affinities(rail)) == ["0", "0", "0-1"]
@@ -242,8 +243,8 @@ def test_without_root_apply_explains_and_check_knows_less(host):
     roceguard(host, "apply")
     report = check(host, expect=0, user="nobody")
     for hidden in ("qos.ecn", "qos.tos"):
-        assert finding(report, hidden)["status"] == "unknown"
-        assert finding(report, hidden)["fix"] == "run as root"
+        assert finding_of(report, hidden)["status"] == "unknown"
+        assert finding_of(report, hidden)["fix"] == "run as root"
     roceguard(host, "check --strict --timeout 30", expect=1, user="nobody")
 
 
@@ -251,7 +252,7 @@ def test_without_dcb_the_verdict_is_unknown(host):
     rail = first_rail(host, "no-dcb")
     assert "offers no DCB" in roceguard(host, "apply", expect=3).stderr
     assert rail.state()["pause_rx"] == 1
-    assert "offers no DCB" in finding(check(host, expect=3), "qos.pfc")["summary"]
+    assert "offers no DCB" in finding_of(check(host, expect=3), "qos.pfc")["summary"]
 
 
 def test_without_rdma_the_verdict_is_unknown(host):

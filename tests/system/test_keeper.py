@@ -6,10 +6,11 @@ from contextlib import contextmanager
 import pytest
 
 from tests import trials
-from tests.configuring import (POLICY, affinities, assert_lossless, finding, first_rail,
-                               raised, roceguard, set_policy)
+from tests.configuring import (POLICY, affinities, assert_lossless, first_rail, raised, roceguard,
+                               set_policy)
 from tests.daemon import PORT, Metrics
 from tests.lab import wait_for
+from tests.probing import finding_of
 
 
 def get(host, route):
@@ -62,7 +63,8 @@ def test_drift_is_repaired_whether_announced_or_not(host):
             wait_for(lambda: rail.state() == good, what=f"the repair of `{drift}`")
         daemon.wait_for_output("cnp_dscp: 9 -> 48")
     roceguard(host, "rollback")
-    assert rail.state() == factory
+    # Each setting goes back to what it was before roceguard first wrote it.
+    assert rail.state() == factory | {"cc.np_cnp_dscp": 9}
 
 
 def test_it_follows_a_reload_a_moved_vector_and_a_rename(host):
@@ -93,7 +95,7 @@ def test_after_three_reversals_it_stops_and_says_so(host):
             report_once(host, converged)
         host.run("dcb app add dev rail0 dscp-prio 26:1")
         report = report_once(host, lambda report: "owner.conflict" in raised(report))
-        assert finding(report, "owner.conflict")["evidence"] == {"settings": "dscp_map",
+        assert finding_of(report, "owner.conflict")["evidence"] == {"settings": "dscp_map",
                                                                  "reversals": 3}
         host.run("ip link set rail0 mtu 1500")
         wait_for(lambda: rail.state()["mtu"] == 4200, what="the repair of another setting")
@@ -105,12 +107,12 @@ def test_after_three_reversals_it_stops_and_says_so(host):
 def test_lldpad_is_named_and_given_way_to_at_once(host):
     host.run("cp /usr/bin/sleep /tmp/lldpad")
     with host.start("exec /tmp/lldpad 100"), enforcing(host) as (rail, daemon):
-        warning = finding(report_once(host, raised), "owner.conflict")
+        warning = finding_of(report_once(host, raised), "owner.conflict")
         assert (warning["status"], warning["evidence"]["owner"]) == ("warn", "lldpad")
         host.run("dcb app add dev rail0 dscp-prio 26:1")
         report = report_once(host, lambda report: len(
             [each for each in report["findings"] if each["id"] == "owner.conflict"]) == 2)
-        assert "lldpad" in finding(report, "owner.conflict", "rail0")["summary"]
+        assert "lldpad" in finding_of(report, "owner.conflict", "rail0")["summary"]
         assert repairs(daemon, "dscp_map") == 1
 
 

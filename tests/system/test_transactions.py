@@ -3,10 +3,10 @@
 import json
 import signal
 
-from tests.lab import wait_for
 from tests import trials
-from tests.configuring import (assert_lossless, finding, first_rail, items, observe,
-                               roceguard, set_policy)
+from tests.configuring import assert_lossless, first_rail, items, observe, roceguard, set_policy
+from tests.lab import wait_for
+from tests.probing import finding_of
 
 OPEN_JOURNAL = "/var/lib/roceguard/transaction.json"
 LAST_JOURNAL = "/var/lib/roceguard/journal.json"
@@ -125,16 +125,16 @@ def test_disruptive_changes_wait_on_a_busy_port(host):
         wait_for(lambda: "type RC" in host.run("rdma resource show qp").stdout)
         result = roceguard(host, "apply --json", expect=5)
         assert items(result, "pending") == {"mtu", "dscp_map", "ets", "buffers", "pause", "pfc"}
-        assert items(result, "made") == {"default_tos"} and rail.writes() == []
+        assert items(result, "made") == {"default_tos", "irq"} and rail.writes() == []
         assert "ibv_rc_pingpong" in result.stderr
-        assert finding(observe(host), "qos.pfc")["evidence"]["state"] == "pending"
+        assert finding_of(observe(host), "qos.pfc")["evidence"]["state"] == "pending"
         roceguard(host, "apply --force")
         assert_lossless(rail)
         rail.clear_writes()
         roceguard(host, "rollback", expect=5)
         assert rail.writes() == []
     roceguard(host, "rollback")
-    assert finding(observe(host), "qos.pfc")["evidence"]["state"] == "drift"
+    assert finding_of(observe(host), "qos.pfc")["evidence"]["state"] == "drift"
 
 
 def test_a_port_is_busy_while_its_virtual_functions_are(host):

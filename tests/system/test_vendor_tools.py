@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.configuring import check, finding, first_rail, roceguard
+from tests.configuring import check, first_rail, roceguard
 from tests.lab import wait_for
+from tests.probing import finding_of
 
 MSTCONFIG = """
 cat <<END
@@ -33,7 +34,7 @@ def install(host, name, body, mode=0o755):
 
 
 def stored(host):
-    return finding(check(host, expect=1), "firmware.settings")
+    return finding_of(check(host, expect=1), "firmware.settings")
 
 
 def test_nvidias_stored_settings_are_read_and_never_written(host):
@@ -85,7 +86,7 @@ def test_niccli_is_read_one_at_a_time_and_never_killed(host):
 def test_recovery_features_are_set_only_when_the_policy_asks(host):
     host.write("/tmp/window", "0")
     rail = first_rail(host, profile="lossy", recovery={"tx_window": True})
-    assert finding(check(host, expect=1), "qos.recovery")["status"] == "unknown"
+    assert finding_of(check(host, expect=1), "qos.recovery")["status"] == "unknown"
     install(host, "mstreg", MSTREG)
     roceguard(host, "apply")
     assert host.read("/tmp/window").strip() == "1"
@@ -108,4 +109,4 @@ def test_without_a_working_nicctl_a_pollara_is_unknown(host, body, message):
         install(host, "nicctl", body)
     assert message in roceguard(host, "apply", expect=3).stderr
     assert rail.writes() == ["mtu 4200"]
-    assert finding(check(host, expect=3), "qos.pfc")["status"] == "unknown"
+    assert finding_of(check(host, expect=3), "qos.pfc")["status"] == "unknown"
