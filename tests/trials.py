@@ -1,71 +1,85 @@
-"""Trials of apply and rollback that the tests sample and `./run adapters` runs in full."""
+"""Trials of apply and rollback that the tests sample and `./run bench adapters` runs in full."""
 
 import signal
 from collections.abc import Sequence
 from typing import Any
 
+from tests.configuring import affinities, assert_lossless, roceguard, set_policy
 from tests.lab import Host, Rail
 
-from tests.configuring import affinities, assert_lossless, roceguard, set_policy
+VARIANTS = {
+    "NVIDIA": ("mlx5", "mlx5-ofed"),
+    "Broadcom": ("bnxt", "bnxt-debugfs", "bnxt-profiles", "bnxt-configfs"),
+    "Intel": ("ice", "ice-vendor"),
+    "AMD": ("ionic",),
+    "generic": ("generic",),
+}
+Snapshot = dict[str, Any]
 
-WRITABLE_FAMILIES = ("mlx5", "mlx5-ofed", "bnxt", "bnxt-debugfs", "bnxt-configfs",
-                     "bnxt-profiles", "ice", "ice-vendor", "ionic", "generic")
+
+def network(host: Host) -> list[str]:
+    """Addresses and static routes. One program for all, since starting one is dear in a guest."""
+    text = host.run("exec ip -brief -batch -", stdin="address show scope global\n"
+                    "route show table all proto static\n").stdout
+    passing = {"linkdown", "UP", "DOWN", "UNKNOWN"}
+    return sorted(" ".join(sorted(set(line.split()) - passing)) for line in text.splitlines())
 
 
-def everything(rail: Rail) -> dict[str, Any]:
+def everything(rails: Sequence[Rail]) -> Snapshot:
     """All that a rollback must bring back."""
-    network = rail.host.run(f"ip -o address show dev {rail.netdev} scope global | cut -d' ' -f1-8;"
-                            f"ip route show table all dev {rail.netdev} proto static;"
-                            f"ip -6 route show table all dev {rail.netdev} proto static").stdout
-    network = network.replace(" linkdown", "").replace(" tentative", "")
-    return rail.state() | {"irqs": affinities(rail), "network": sorted(network.splitlines())}
-
-
-def prepare(rails: Sequence[Rail], family: str) -> None:
-    """Make them factory ports of that family, with routes that a reset would drop."""
+    snapshot: Snapshot = {"network": network(rails[0].host)}
     for rail in rails:
-        rail.reload(family)
+        settings = rail.state() | {"irqs": affinities(rail)}
+        snapshot |= {f"{rail} {key}": value for key, value in settings.items()}
+    return snapshot
+
+
+def assert_as_before(rails: Sequence[Rail], before: Snapshot, story: str) -> None:
+    after = everything(rails)
+    changed = {key: (before[key], after[key]) for key in before if before[key] != after[key]}
+    assert not changed, f"{story}: {changed}"
+
+
+def prepare(rails: Sequence[Rail], variant: str) -> None:
+    """Make them factory ports of that kind, with routes that a reset would drop."""
+    for rail in rails:
+        rail.reload(variant)
         rail.set_retrain_time(0.02)
     set_policy(rails[0].host, *rails)
     add_routes(rails)
 
 
 def add_routes(rails: Sequence[Rail]) -> None:
-    for rail in rails:
+    def commands(rail: Rail) -> str:
         dev, index = f"dev {rail.netdev} proto static", rail.index
-        rail.host.run("ip -batch -", stdin=(
-            f"address replace {rail.ipv6}/64 dev {rail.netdev} nodad\n"
-            f"route replace 10.9.{index}.0/24 via 10.0.{index}.1 {dev} mtu 1400\n"
-            f"route replace default via 10.0.{index}.1 {dev} table {100 + index}\n"
-            f"route replace fd09:{index}::/64 via fd00:{index}::1 {dev}\n"))
+        return (f"address replace {rail.ipv6}/64 dev {rail.netdev} nodad\n"
+                f"route replace 10.9.{index}.0/24 via 10.0.{index}.1 {dev} mtu 1400\n"
+                f"route replace default via 10.0.{index}.1 {dev} table {100 + index}\n"
+                f"route replace fd09:{index}::/64 via fd00:{index}::1 {dev}\n")
 
-
-def assert_as_before(rail: Rail, before: dict[str, Any], story: str) -> None:
-    after = everything(rail)
-    changed = {key: (before[key], after[key]) for key in before if before[key] != after[key]}
-    assert not changed, f"{rail}, {story}: {changed}"
+    rails[0].host.run("exec ip -batch -", stdin="".join(map(commands, rails)))
 
 
 def converge_and_return(rails: Sequence[Rail], story: str) -> None:
     """Apply makes them lossless, a second apply writes nothing, and rollback undoes it all."""
     host = rails[0].host
-    before = [everything(rail) for rail in rails]
+    before = everything(rails)
     roceguard(host, "apply")
-    for rail, old in zip(rails, before):
+    assert network(host) == before["network"], story
+    for rail in rails:
         assert_lossless(rail)
-        assert everything(rail)["network"] == old["network"], story
         rail.clear_writes()
     assert roceguard(host, "apply --json").json()["changes"] == [], story
     assert [rail.writes() for rail in rails] == [[] for _ in rails], story
     roceguard(host, "rollback")
-    for rail, old in zip(rails, before):
-        assert_as_before(rail, old, story)
+    assert_as_before(rails, before, story)
 
 
 def from_random_states(rails: Sequence[Rail], seeds: Sequence[int]) -> None:
     """One seed for each rail; rails left over keep the state they have."""
     for rail, seed in zip(rails, seeds):
         rail.randomize(seed)
+    for rail in rails:
         rail.wait_for_link()
     add_routes(rails)
     converge_and_return(rails, f"seeds {list(seeds)}")
@@ -79,31 +93,28 @@ def writes_of_apply(rail: Rail) -> list[str]:
     return writes
 
 
-def fail_at(rail: Rail, nth: int) -> None:
+def fail_at(rail: Rail, before: Snapshot, nth: int) -> None:
     """The nth write fails: apply says so, and the port is as it was."""
-    before = everything(rail)
     rail.fail_write(nth)
     roceguard(rail.host, "apply", expect=1)
-    assert_as_before(rail, before, f"error at write {nth}")
-    assert_no_open_journal(rail.host)
+    assert_nothing_is_left(rail, before, f"error at write {nth}")
 
 
-def kill_at(rail: Rail, nth: int, then_apply: bool) -> None:
+def kill_at(rail: Rail, before: Snapshot, nth: int, then_apply: bool) -> None:
     """Apply is killed at its nth write; the next run, of either kind, loses nothing."""
-    before = everything(rail)
     rail.kill_writer(nth)
     killed = rail.host.run("exec roceguard apply", check=False)
     assert killed.rc in (-signal.SIGKILL, 128 + signal.SIGKILL), str(killed)
     if then_apply:
         roceguard(rail.host, "apply")
         assert_lossless(rail)
-        assert everything(rail)["network"] == before["network"]
+        assert network(rail.host) == before["network"]
     roceguard(rail.host, "rollback")
-    assert_as_before(rail, before, f"kill at write {nth}")
-    assert_no_open_journal(rail.host)
+    assert_nothing_is_left(rail, before, f"kill at write {nth}")
 
 
-def assert_no_open_journal(host: Host) -> None:
-    left = host.run("ls -d /var/lib/roceguard/transaction.json /sys/kernel/config/*/rxe*",
-                    check=False)
-    assert not left.stdout, left.stdout
+def assert_nothing_is_left(rail: Rail, before: Snapshot, story: str) -> None:
+    assert_as_before([rail], before, story)
+    left = rail.host.run("for f in /var/lib/roceguard/transaction.json /sys/kernel/config/*/rxe*;"
+                         'do [ ! -e "$f" ] || echo "$f"; done').stdout
+    assert not left, f"{story}: {left}"

@@ -1,4 +1,4 @@
-"""Each adapter family: its write order, its refusals, and a sample of `./run adapters`."""
+"""Each adapter family: its write order, its refusals, and a sample of `./run bench adapters`."""
 
 import pytest
 
@@ -8,8 +8,6 @@ from tests.configuring import (assert_lossless, check, first_rail, items, observ
 from tests.lab import in_parallel, wait_for
 from tests.probing import finding_of
 
-ONE_OF_EACH_VENDOR = ("mlx5", "bnxt-configfs", "ice", "ionic", "generic")
-
 
 def kinds(writes):
     """The kinds of write, with runs of one kind folded."""
@@ -17,22 +15,23 @@ def kinds(writes):
     return [word for at, word in enumerate(words) if not at or word != words[at - 1]]
 
 
-@pytest.mark.parametrize("family", trials.WRITABLE_FAMILIES)
+@pytest.mark.parametrize("family", sum(trials.VARIANTS.values(), ()))
 def test_factory_and_random_states_converge_and_roll_back(host, family):
     trials.prepare(host.rails, family)
     trials.from_random_states(host.rails, seeds=[1, 2])
 
 
-@pytest.mark.parametrize("family", ONE_OF_EACH_VENDOR)
+@pytest.mark.parametrize("family", [variants[-1] for variants in trials.VARIANTS.values()])
 def test_an_error_or_a_kill_loses_nothing(lab, family):
     def trial(rail):
         trials.prepare([rail], family)
+        before = trials.everything([rail])
         count = len(trials.writes_of_apply(rail))
         if rail.host.index == 0:
-            trials.fail_at(rail, 2)
-            trials.fail_at(rail, count)
+            trials.fail_at(rail, before, 2)
+            trials.fail_at(rail, before, count)
         else:
-            trials.kill_at(rail, count - rail.host.index, then_apply=rail.host.index == 1)
+            trials.kill_at(rail, before, count - rail.host.index, then_apply=rail.host.index == 1)
 
     in_parallel(trial, lab.rail(0))
 

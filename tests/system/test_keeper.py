@@ -95,8 +95,8 @@ def test_after_three_reversals_it_stops_and_says_so(host):
             report_once(host, converged)
         host.run("dcb app add dev rail0 dscp-prio 26:1")
         report = report_once(host, lambda report: "owner.conflict" in raised(report))
-        assert finding_of(report, "owner.conflict")["evidence"] == {"settings": "dscp_map",
-                                                                 "reversals": 3}
+        evidence = finding_of(report, "owner.conflict")["evidence"]
+        assert evidence == {"settings": "dscp_map", "reversals": 3}
         host.run("ip link set rail0 mtu 1500")
         wait_for(lambda: rail.state()["mtu"] == 4200, what="the repair of another setting")
         assert "5/26:1" in rail.state()["app"]
@@ -159,16 +159,16 @@ def test_it_defers_under_a_job_and_not_for_its_own_probes(host):
 def test_it_recovers_an_apply_that_was_killed(host):
     rail = host.rails[0]
     trials.prepare([rail], "ice-vendor")
-    before = trials.everything(rail)
+    before = trials.everything([rail])
     rail.kill_writer(3)
     host.run("exec roceguard apply", check=False)
-    assert trials.everything(rail)["network"] != before["network"]
+    assert trials.network(host) != before["network"]
     set_policy(host, rail, mode="enforce")
     with host.start("exec roceguard daemon"):
         report_once(host, converged)
-    assert trials.everything(rail)["network"] == before["network"]
+    assert trials.network(host) == before["network"]
     roceguard(host, "rollback")
-    trials.assert_as_before(rail, before, "the keeper's recovery")
+    trials.assert_as_before([rail], before, "the keeper's recovery")
 
 
 @pytest.mark.parametrize("victim", ["keeper", "watcher"])

@@ -82,13 +82,13 @@ def test_rollback_undoes_only_the_last_apply(host):
 def test_a_killed_rollback_is_finished_by_the_next(host):
     rail = host.rails[0]
     trials.prepare([rail], "ice")
-    before = trials.everything(rail)
+    before = trials.everything([rail])
     roceguard(host, "apply")
     rail.kill_writer(2)
     assert host.run("exec roceguard rollback", check=False).rc != 0
     assert "cut short" in roceguard(host, "plan").stderr
     roceguard(host, "rollback")
-    trials.assert_as_before(rail, before, "killed rollback")
+    trials.assert_as_before([rail], before, "killed rollback")
 
 
 def test_sigterm_waits_for_the_port_and_writers_share_one_lock(host):
