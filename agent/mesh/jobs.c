@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,12 +11,9 @@
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/thread.h"
 
 #define PARTING_NS (200 * NS_PER_MS)
-
-enum {
-	STACK_BYTES = 512 * 1024
-};
 
 struct jobs {
 	int pipe[2]; /* carries each finished job back, in one atomic write */
@@ -94,25 +89,6 @@ void jobs_free(struct jobs *jobs)
 	free(jobs);
 }
 
-/* Signals stay with the loop's thread. Returns 0 or a positive errno. */
-static int spawn(struct job *job)
-{
-	pthread_attr_t attributes;
-	sigset_t all, before;
-	pthread_t thread;
-	int rc;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	rc = pthread_create(&thread, &attributes, run, job);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pthread_attr_destroy(&attributes);
-	return rc;
-}
-
 /* Returns the job's hold; NULL if it had to run on this thread. */
 static struct job_hold *start(struct jobs *jobs, job_fn *work, job_fn *done, void *context,
 			      struct job_hold *hold)
@@ -122,7 +98,7 @@ static struct job_hold *start(struct jobs *jobs, job_fn *work, job_fn *done, voi
 
 	*job = (struct job){ work, done, context, jobs->pipe[1], hold };
 	jobs->running++;
-	rc = spawn(job);
+	rc = thread_start(run, job);
 	if (!rc)
 		return hold;
 	log_warning("cannot start a thread, so probes may be late: %s", strerror(rc));

@@ -186,6 +186,17 @@ def test_bad_usage_is_named(host, arguments, cause):
     assert cause in result.stderr
 
 
+def test_the_responder_is_rate_limited_and_says_so(lab):
+    ours, theirs, _ = lab.hosts
+    apply([ours], ONE_RAIL | {"probes": {"ping_rate": 1000}})
+    with daemons([theirs], ONE_RAIL | {"probes": {"answer_rate": 100}}):
+        result = ours.run(f"roceguard ping --policy {POLICY} --count 3 --json host1", check=False)
+    counts = [path["roce"] for path in result.json()["paths"]]
+    assert 0 < sum(each["answered"] for each in counts) < sum(each["sent"] for each in counts)
+    assert sum(each["lost"] for each in counts) == 0
+    assert result.rc in (0, 3)
+
+
 def test_check_and_ping_against_daemons(lab):
     ours, theirs, _ = lab.hosts
     ping = f"roceguard ping --policy {POLICY} --port rail0"
