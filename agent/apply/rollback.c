@@ -15,11 +15,24 @@ static bool is_present(const struct host *host, const struct journal *journal,
 	return false;
 }
 
-/* All or nothing: half a host on each policy would be the worst of both. */
-static bool must_wait(struct transaction *transaction, const struct host *host)
+static enum exit_code check_port(const struct transaction *transaction, const struct device *device,
+				 const struct plan *plan, char *why, size_t size)
 {
-	char busy[200] = "";
-	bool waits = false;
+	if (plan->differing && device->port.protected) {
+		text_format(why, size,
+			    "%s carries the default route, and the policy does not name it exactly",
+			    device->port.name);
+		return EXIT_HOST_FAULT;
+	}
+	return transaction_deferred(transaction->force, device, plan, why, size) ? EXIT_DEFERRED
+										 : EXIT_READY;
+}
+
+/* All or nothing: half a host on each policy would be the worst of both. */
+static enum exit_code check_ports(struct transaction *transaction, const struct host *host)
+{
+	enum exit_code code = EXIT_READY;
+	char why[200] = "";
 
 	array_each(device, &host->devices) {
 		const struct journal_entry *entry =
@@ -29,17 +42,19 @@ static bool must_wait(struct transaction *transaction, const struct host *host)
 		if (!entry)
 			continue;
 		transaction_plan_back(entry, device, &plan);
-		plan_list(device, &plan, plan.differing, CHANGE_PENDING, NULL,
+		plan_list(device, &plan, plan.differing, CHANGE_PLANNED, NULL,
 			  &transaction->changes);
-		waits = waits ||
-			transaction_deferred(transaction->force, device, &plan, busy, sizeof(busy));
+		if (code == EXIT_READY)
+			code = check_port(transaction, device, &plan, why, sizeof(why));
 		plan_free(&plan);
 	}
-	array_each(change, &transaction->changes)
-		TEXT_COPY(change->reason, busy);
-	if (!waits)
+	array_each(change, &transaction->changes) {
+		change->state = code == EXIT_DEFERRED ? CHANGE_PENDING : CHANGE_BLOCKED;
+		TEXT_COPY(change->reason, why);
+	}
+	if (code == EXIT_READY)
 		transaction->changes.count = 0;
-	return waits;
+	return code;
 }
 
 static int undo_port(struct transaction *transaction, struct journal_entry *entry,
@@ -131,14 +146,13 @@ enum exit_code apply_rollback(struct transaction *transaction)
 		return EXIT_READY;
 	}
 	transaction_find_ports(transaction, journal, &host);
-	if (must_wait(transaction, &host)) {
-		code = EXIT_DEFERRED;
-	} else if (undoes_last && reopen_last(transaction) < 0) {
+	code = check_ports(transaction, &host);
+	if (code == EXIT_READY && undoes_last && reopen_last(transaction) < 0) {
 		log_error("%s", transaction->error.text);
 		code = EXIT_HOST_FAULT;
-	} else {
-		code = undo_ports(transaction, &host);
 	}
+	if (code == EXIT_READY)
+		code = undo_ports(transaction, &host);
 	host_free(&host);
 	return code;
 }

@@ -31,6 +31,17 @@ def test_bad_usage_exits_2_and_names_the_cause(arguments, message):
     assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
 
 
+def test_colour_is_for_terminals_only():
+    def on_a_terminal(**environment):
+        return subprocess.run(["script", "-qc", f"{BINARY} check", "/dev/null"], text=True,
+                              env={"PATH": os.defpath, "TERM": "xterm"} | environment,
+                              stdin=subprocess.DEVNULL, capture_output=True, timeout=60).stdout
+
+    assert "\033[" in on_a_terminal()
+    plain = on_a_terminal(NO_COLOR="1")
+    assert " pass)" in plain and "\033" not in plain + roceguard("check").stdout
+
+
 def test_the_manual_has_every_command_and_flag():
     manual = (SOURCE / "man/roceguard.8").read_text().replace("\\-", "-")
     commands = re.findall(r"^  (\w+) ", roceguard("--help").stdout, re.MULTILINE)

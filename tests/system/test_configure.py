@@ -223,7 +223,7 @@ def test_naming_one_vlan_does_not_expose_the_default_route_on_another(host):
     roceguard(host, "apply")
     host.run("ip route add default via 10.5.0.1 metric 500")
     host.rails[0].clear_writes()
-    assert "default route" in roceguard(host, "rollback", expect=1).stderr
+    assert "default route" in roceguard(host, "rollback", expect=1).stdout
     set_policy(host, "v6", mtu=9000)
     assert items(roceguard(host, "plan --json"), "blocked") == {"mtu"}
     assert host.rails[0].writes() == []

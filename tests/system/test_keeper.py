@@ -67,8 +67,21 @@ def test_drift_is_repaired_whether_announced_or_not(host):
     assert rail.state() == factory | {"cc.np_cnp_dscp": 9}
 
 
-def test_it_follows_a_reload_a_moved_vector_and_a_rename(host):
-    first = host.run("ls /sys/class/net/rail0/device/msi_irqs | sort -n | head -1").stdout.strip()
+def test_late_vectors_are_placed_and_are_no_reversals(host):
+    vectors = "/sys/class/net/rail0/device/msi_irqs"
+    numbers = host.run(f"ls {vectors}").stdout.split()
+    host.run(f"mount -t tmpfs none {vectors}")  # Hides them, as a driver that has made none yet.
+    try:
+        with enforcing(host) as (rail, daemon):
+            for placed, number in enumerate(numbers, start=1):
+                host.run(f"touch {vectors}/{number}; ip link set rail0 alias v{number}")
+                wait_for(lambda: affinities(rail) == ["0"] * placed)
+            report_once(host, converged)
+    finally:
+        host.run(f"umount {vectors}")
+
+
+def test_it_follows_a_reload_and_a_rename(host):
     set_policy(host, host.rails[0].bdf, mode="enforce")
     rail = host.rails[0]
     with host.start("exec roceguard daemon") as daemon:
@@ -78,8 +91,6 @@ def test_it_follows_a_reload_a_moved_vector_and_a_rename(host):
             wait_for(lambda: rail.state()["tos"] == 106 and rail.state()["mtu"] == 4200)
         report_once(host, converged)
         assert_lossless(rail)
-        host.write(f"/proc/irq/{first}/smp_affinity_list", "1")
-        wait_for(lambda: set(affinities(rail)) == {"0"})
         host.run("ip link set rail0 name renamed; ip link set renamed mtu 1500")
         report = report_once(host, lambda report: converged(report)
                              and report["ports"][0]["name"] == "renamed")
