@@ -104,10 +104,12 @@ static double share_slower_than(const struct class_stats *probes, double seconds
 {
 	uint64_t slower = probes->answered;
 
+	if (seconds > rtt_bucket_bounds[RTT_BUCKET_COUNT - 1])
+		return 0;
 	for (int bucket = 0; bucket < RTT_BUCKET_COUNT; bucket++)
 		if (bucket == 0 || rtt_bucket_bounds[bucket - 1] < seconds)
 			slower -= probes->rtt_buckets[bucket];
-	return isinf(seconds) ? 0 : (double)slower / (double)probes->answered;
+	return (double)slower / (double)probes->answered;
 }
 
 static struct finding *raise_head_of_line(const struct view *view, const struct sample *window)

@@ -1,0 +1,149 @@
+"""Injects each fault of tests/scenarios.py repeatedly, and prints how soon it is named and cleared.
+
+Exits 1 if a finding is missed, wrongly blamed, late or never cleared.
+"""
+
+import argparse
+import random
+import re
+import statistics
+import sys
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tests.daemon import Daemon, daemons
+from tests.lab import Lab, Rail, in_parallel, wait_for
+from tests.scenarios import SCENARIOS, Expected, Scenario
+
+POLL_SECONDS = 0.02
+DETECT_SECONDS = 40
+CLEAR_SECONDS = 120
+LOCAL_RAILS = 5
+
+
+@dataclass
+class Trial:
+    """One expected finding in one run. Times are when the harness saw the daemon's log line."""
+
+    expected: Expected
+    daemon: Daemon
+    rail: Rail
+    reached: float = 0
+    raised: float = 0
+    blamed_rightly: bool = False
+    clearing: float | None = None
+
+    def is_raised(self) -> bool:
+        return self.daemon.is_raised(self.expected.finding, self.rail.netdev)
+
+    def poll(self) -> bool:
+        if self.raised:
+            return True
+        now = time.monotonic()
+        if self.is_raised():
+            self.raised = now
+            last = self.daemon.log(self.expected.finding, self.rail.netdev)[-1]
+            self.blamed_rightly = last.endswith(self.expected.blame)
+        elif self.expected.reached and not self.expected.reached(self.rail):
+            self.reached = now
+        return bool(self.raised)
+
+
+def detect(trials: list[Trial]) -> None:
+    patience = DETECT_SECONDS + max(trial.expected.target or 0 for trial in trials)
+    with suppress(TimeoutError):
+        wait_for(lambda: all([trial.poll() for trial in trials]), patience, POLL_SECONDS)
+
+
+def time_clearing(trials: list[Trial]) -> None:
+    start = time.monotonic()
+
+    def all_clear() -> bool:
+        for trial in trials:
+            if trial.clearing is None and not trial.is_raised():
+                trial.clearing = time.monotonic() - start
+        return all(trial.clearing is not None for trial in trials)
+
+    with suppress(TimeoutError):
+        wait_for(all_clear, CLEAR_SECONDS, POLL_SECONDS)
+
+
+def run_once(lab: Lab, running: list[Daemon], scenario: Scenario, rail: int) -> list[Trial]:
+    rails = lab.rail(rail)
+    trials = [Trial(each, running[each.host], rails[each.host]) for each in scenario.expected]
+    wait_for(lambda: not any(trial.is_raised() for trial in trials), CLEAR_SECONDS)
+    # Otherwise each run would start at the same point between two samples.
+    time.sleep(random.random())
+    with ThreadPoolExecutor() as pool:
+        watching = pool.submit(detect, trials)
+        with scenario.inject(lab, rails) as fault:
+            watching.result()
+    for trial in trials:
+        trial.reached = trial.reached or fault.onset
+    time_clearing(trials)
+    return trials
+
+
+def spread(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.2f} / {max(seconds):.2f}" if seconds else "-"
+
+
+def print_rows(scenario: Scenario, trials: list[Trial]) -> bool:
+    """Whether all were named rightly and in time, and cleared."""
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[trial.expected.finding, trial.expected.blame, trial.expected.target].append(trial)
+    good = True
+    for (finding, blame, target), group in groups.items():
+        named = [trial for trial in group if trial.blamed_rightly]
+        delays = [trial.raised - trial.reached for trial in named]
+        clearings = [trial.clearing for trial in named if trial.clearing is not None]
+        in_time = sum(not target or delay <= target for delay in delays)
+        good = good and in_time == len(clearings) == len(group)
+        print(f"| {scenario.name} | `{finding}` | {blame} | {len(named)}/{len(group)} "
+              f"| {spread(delays)} | {f'{in_time} within {target} s' if target else ''} "
+              f"| {len(clearings)}/{len(named)} | {spread(clearings)} |", flush=True)
+    return good
+
+
+def measure(lab: Lab, scenario: Scenario, runs: int) -> bool:
+    lanes = len(lab.hosts[0].rails)
+    trials: list[Trial] = []
+    start = time.monotonic()
+    with daemons(lab.hosts) as running:
+        for done in range(0, runs, lanes):
+            for lane in in_parallel(lambda rail: run_once(lab, running, scenario, rail),
+                                    range(min(lanes, runs - done))):
+                trials += lane
+        good = print_rows(scenario, trials)
+        print(f"{scenario.name}: {time.monotonic() - start:.0f} s; raised:",
+              *(f"{each.host.name} {sorted(each.ever_raised())}" for each in running),
+              file=sys.stderr)
+    lab.reset()
+    return good
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--only", default="", metavar="REGEX", help="of the faults' names")
+    options = parser.parse_args()
+    print("| Fault | Finding | Blame | Named | Seconds to detect, median / worst | Target "
+          "| Cleared | Seconds to clear |\n" + "|---" * 8 + "|", flush=True)
+    results = []
+    # A local fault's runs go side by side, each on a rail of its own.
+    for local, shape in ((False, dict(hosts=4, rails=1, leaves=2, spines=2)),
+                         (True, dict(hosts=2, rails=min(LOCAL_RAILS, options.runs)))):
+        chosen = [each for each in SCENARIOS
+                  if each.local == local and re.search(options.only, each.name)]
+        if chosen:
+            with Lab(**shape) as lab:
+                results += [measure(lab, each, options.runs) for each in chosen]
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,95 @@
+"""Faults in the lab and the findings that they should raise, for the tests and the benchmark."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.lab import Lab, Rail, faults
+from tests.lab.faults import Fault
+from tests.lab.link import ROCE_PRIORITY
+
+
+def is_paused(rail: Rail) -> bool:
+    return bool(rail.link.counters(ROCE_PRIORITY)["pausing"])
+
+
+def is_pausing(rail: Rail) -> bool:
+    return bool(rail.link.counters(ROCE_PRIORITY)["paused"])
+
+
+@dataclass(frozen=True)
+class Expected:
+    host: int
+    finding: str
+    blame: str
+    target: float | None = None  # seconds to detect
+    reached: Callable[[Rail], bool] | None = None  # otherwise the fault reaches the host at once
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    inject: Callable[[Lab, list[Rail]], Fault]
+    expected: tuple[Expected, ...]
+    local: bool = False  # it needs two hosts, and leaves the other rails alone
+
+
+def on_link(rail: Rail, change: Callable[[], None]) -> Fault:
+    with faults.building() as fault:
+        change()
+        fault.callback(rail.link.clear)
+    return fault
+
+
+def storm(_: Lab, rails: list[Rail]) -> Fault:
+    """Host 1 sends nothing to the source: the storm reaches it through the trunks."""
+    fault = faults.storm(rails[2], [rails[0]])
+    fault.enter_context(faults.flood(rails[1], rails[3]))
+    return fault
+
+
+def watchdog(_: Lab, rails: list[Rail]) -> Fault:
+    rails[1].link.set_watchdog()
+    fault = faults.storm(rails[1], [rails[0]])
+    fault.callback(rails[1].link.clear)
+    return fault
+
+
+def deaf_switch(_: Lab, rails: list[Rail]) -> Fault:
+    """The switch ignores a slow receiver's pauses, so the adapter runs out of buffer."""
+    with faults.building() as fault:
+        rails[0].set_headroom(16384)
+        rails[0].link.set_pfc([])
+        fault.callback(rails[0].link.clear)
+        rails[0].slow_down(200_000)
+        fault.callback(rails[0].resume)
+        fault.enter_context(faults.flood(rails[1], rails[0], 400_000))
+    return fault
+
+
+SCENARIOS = [
+    Scenario("stuck receiver", storm, (
+        Expected(2, "pfc.storm.source", "host", 1, is_pausing),
+        Expected(0, "pfc.storm.victim", "fabric", 1, is_paused),
+        Expected(1, "pfc.storm.victim", "fabric", 1, is_paused))),
+    Scenario("deadlock", lambda lab, _: faults.deadlock(lab),
+             tuple(Expected(host, "pfc.stall", "fabric", 3, is_paused) for host in range(4))),
+    Scenario("slow receiver", lambda _, rails: faults.slow_receiver(rails[1], [rails[0]]), (
+        Expected(1, "pfc.pressure", "host"), Expected(0, "pfc.pressure", "fabric"))),
+    Scenario("head-of-line blocking", lambda _, rails: faults.head_of_line(rails[0], rails[2]),
+             (Expected(1, "pfc.hol", "fabric"),)),
+    Scenario("switch watchdog", watchdog, (Expected(0, "pfc.watchdog", "fabric"),)),
+    Scenario("too little headroom", lambda _, rails: faults.little_headroom(rails[:1], rails[1]),
+             (Expected(0, "drop.retransmit", "fabric"),)),
+    Scenario("15% loss on one spine", lambda lab, _: faults.lossy_spine(lab, 0.15),
+             (Expected(0, "path.loss", "fabric"),)),
+    Scenario("switch without PFC", deaf_switch, (Expected(0, "drop.lossless", "host"),), True),
+    Scenario("1% loss", lambda _, rails: on_link(rails[0], lambda: rails[0].link.lose(0.01)),
+             (Expected(0, "path.loss", "fabric", 60),), True),
+    Scenario("flapping link", lambda _, rails: faults.flapping_link(rails[0]),
+             (Expected(0, "link.flap", "host"),), True),
+    Scenario("damaged frames", lambda _, rails: faults.crc_errors(rails[0], 0.2),
+             (Expected(0, "link.errors", "fabric"),), True),
+    Scenario("wrong priority",
+             lambda _, rails: on_link(rails[0], lambda: rails[0].link.rewrite_dscp(8, only=26)),
+             (Expected(0, "path.priority", "fabric"),), True),
+]

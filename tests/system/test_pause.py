@@ -1,0 +1,157 @@
+"""Each detector on a fault that the lab's mechanics produce, and on its near miss."""
+
+import json
+import time
+
+import pytest
+
+from tests.daemon import POLICY, daemons
+from tests.lab import Incast, faults, in_parallel, wait_for
+from tests.scenarios import SCENARIOS, is_paused, is_pausing
+
+STUCK = {"pfc.storm.source", "pfc.storm.victim", "pfc.stall", "pfc.watchdog"}
+QUICK_TO_CLEAR = {"thresholds": {"event_clear_seconds": 2}}
+
+
+def raised_in(result):
+    return {(each["id"], each["blame"]) for each in result.json()["findings"]
+            if each["status"] in ("warn", "fail")}
+
+
+# Loss is the mesh's to find, and is tested with it.
+@pytest.mark.parametrize(
+    "scenario", [each for each in SCENARIOS if each.expected[0].finding != "path.loss"],
+    ids=lambda scenario: scenario.name.replace(" ", "_"))
+def test_fault_is_named_and_clears(leaf_spine, scenario):
+    with daemons(leaf_spine.hosts[:2] if scenario.local else leaf_spine.hosts,
+                 QUICK_TO_CLEAR) as running:
+        with scenario.inject(leaf_spine, leaf_spine.rail(0)):
+            for expected in scenario.expected:
+                finding = running[expected.host].wait_until_raised(expected.finding)
+                assert finding["blame"] == expected.blame
+                assert finding["onset"] and finding["evidence"] and finding["fix"]
+        for expected in scenario.expected:
+            running[expected.host].wait_until_cleared(expected.finding)
+        innocent = [daemon for index, daemon in enumerate(running)
+                    if not any(each.host == index and each.blame == "host"
+                               for each in scenario.expected)]
+        if scenario.name != "switch watchdog":
+            assert not [daemon for daemon in innocent if "blame host" in daemon.process.stderr]
+
+
+@pytest.mark.parametrize("family", ["mlx5", "bnxt", "ice", "ionic"])
+def test_check_tells_a_storms_source_from_its_victim(lab, family):
+    victim, source, _ = lab.rail(0)
+    if family != "mlx5":
+        in_parallel(lambda rail: rail.reload(family), [victim, source])
+    hosts = [victim.host, source.host]
+    policy = json.dumps({"ports": {"match": ["rail0"]}, "ecn": "ignore"})
+    in_parallel(lambda host: host.write("/etc/roceguard/policy.json", policy), hosts)
+    in_parallel(lambda host: host.run("roceguard apply"), hosts)
+    with faults.storm(source, [victim]):
+        wait_for(lambda: is_paused(victim) and is_pausing(source))
+        on_victim, on_source = (host.run("roceguard check --json --timeout 20", check=False)
+                                for host in hosts)
+    assert (on_source.rc, raised_in(on_source)) == (1, {("pfc.storm.source", "host")})
+    assert (on_victim.rc, raised_in(on_victim)) == (4, {("pfc.storm.victim", "fabric")})
+
+
+def test_a_slow_receiver_is_pressure_and_no_storm(lab):
+    sender, receiver, _ = lab.rail(0)
+    lab.run_all("roceguard apply")
+    with faults.slow_receiver(receiver, [sender], 1_200_000):
+        result = wait_for(lambda: (each := receiver.host.run("roceguard check --json", check=False))
+                          and raised_in(each) and each)
+    assert (result.rc, raised_in(result)) == (0, {("pfc.pressure", "host")})
+
+
+def test_huge_totals_that_stand_still_are_nothing(host):
+    host.run("roceguard apply")
+    for name in ("rx_prio3_pause_duration", "tx_prio3_pause_duration", "rx_prio3_pause",
+                 "tx_prio3_pause", "rx_prio3_discards", "rx_crc_errors_phy"):
+        host.rails[0].preset_counter(name, 10**14)
+
+    def passes():
+        result = host.run("roceguard check --json")
+        assert not raised_in(result)
+        return {each["id"] for each in result.json()["findings"] if each["status"] == "pass"}
+
+    wait_for(lambda: {"pfc.storm.source", "drop.lossless", "link.errors"} <= passes())
+
+
+def test_healthy_incast_fails_nothing(lab):
+    *senders, receiver = lab.rail(0)
+    with daemons(lab.hosts) as running:
+        with Incast(senders, receiver) as load:
+            load.wait_until_delivered(16 << 20)
+            assert load.so_far().pauses > 0
+        assert not set().union(*(daemon.ever_raised("fail") for daemon in running))
+
+
+def test_a_dead_class_is_neither_stall_nor_watchdog_nor_blocking(lab):
+    with daemons(lab.hosts[:2]) as (daemon, _):
+        lab.rail(0)[0].link.blackhole(dscp=26)
+        lab.rail(1)[0].link.delay(0.05)  # both classes alike
+        wait_for(lambda: daemon.is_raised("path.class"), timeout=40)
+        daemon.wait_for_samples(6, "rail1")
+        assert not daemon.ever_raised() & (STUCK | {"pfc.hol", "path.priority", "drop.retransmit"})
+
+
+def test_a_bounce_a_few_bad_frames_and_lossy_discards_are_nothing(host):
+    rail = host.rails[0]
+    with daemons([host]) as (daemon,):
+        for count in (1, 2):
+            rail.preset_counter("rx_crc_errors_phy", count)
+            rail.preset_counter("rx_prio0_discards", 1000 * count)
+            rail.preset_counter("rx_discards_phy", 1000 * count)
+            daemon.wait_for_samples(1)
+        rail.set_carrier(False)
+        rail.set_carrier(True)
+        daemon.wait_for_samples(4)
+        assert daemon.ever_raised() <= {"link.state"}
+
+
+def test_apply_beside_the_daemon_is_no_flap(host):
+    with daemons([host]) as (daemon,):
+        before = daemon.metrics().value("carrier_drops_total", port="rail0")
+        host.write("/tmp/lossy.json", '{"profile": "lossy", "ports": {"match": ["rail0"]}}')
+        for policy in ("/tmp/lossy.json", POLICY) * 2:
+            host.run(f"roceguard apply --policy {policy}")
+        daemon.wait_for_samples(6)
+        assert daemon.metrics().value("carrier_drops_total", port="rail0") >= before + 3
+        assert "link.flap" not in daemon.ever_raised()
+
+
+def test_a_half_second_storm_shows_to_every_later_scraper(lab):
+    victim, source, _ = lab.rail(0)
+    with daemons(lab.hosts[:2]) as (daemon, _):
+        with faults.storm(source, [victim]):
+            time.sleep(0.5)
+        daemon.wait_for_samples(15)
+        for _ in range(2):
+            metrics = daemon.metrics()
+            paused = metrics.value("pfc_pause_seconds_total", port="rail0", direction="rx")
+            assert paused == victim.counters()["rx_prio3_pause_duration"] / 1e6 > 0.4
+            assert metrics.value("pfc_pause_peak_ratio", port="rail0", direction="rx") > 0.2
+            assert metrics.value("pfc_pause_peak_ratio", port="rail1", direction="rx") == 0
+
+
+def test_an_incident_is_recorded_counted_and_logged_once(lab):
+    victim, source, _ = lab.rail(0)
+    with daemons(lab.hosts[:2]) as (other, daemon):
+        labels = dict(id="pfc.storm.source", port="rail0")
+        assert daemon.metrics().value("findings_raised_total", **labels) == 0
+        with faults.storm(source, [victim]):
+            daemon.wait_until_raised("pfc.storm.source")
+            daemon.wait_for_samples(4)
+        daemon.wait_until_cleared("pfc.storm.source")
+        assert daemon.log("pfc.storm.source") == ["fail, blame host", "cleared"]
+        assert daemon.metrics().value("findings_raised_total", **labels) == 1
+        (incident,) = [each for each
+                       in other.host.run("roceguard incidents host1 --json").json()["incidents"]
+                       if each["finding"]["id"] == "pfc.storm.source"]
+        shares = [each["tx_pause"]["seconds"] / each["seconds"] for each in incident["samples"]]
+        assert shares[0] == 0 and max(shares) > 0.9
+        assert incident["finding"]["onset"] < incident["raised"] < incident["cleared"]
+        text = daemon.host.run("roceguard incidents").stdout
+        assert "pfc.storm.source on rail0: fail, blame host" in text and "tx-pause" in text
