@@ -30,7 +30,7 @@ class Scenario:
     name: str
     inject: Callable[[Lab, list[Rail]], Fault]
     expected: tuple[Expected, ...]
-    local: bool = False  # it needs two hosts, and leaves the other rails alone
+    lanes: int = 0  # on how many rails of one switch it can run at once; 0 if it needs spines
 
 
 def on_link(rail: Rail, change: Callable[[], None]) -> Fault:
@@ -73,23 +73,23 @@ SCENARIOS = [
         Expected(1, "pfc.storm.victim", "fabric", 1, is_paused))),
     Scenario("deadlock", lambda lab, _: faults.deadlock(lab),
              tuple(Expected(host, "pfc.stall", "fabric", 3, is_paused) for host in range(4))),
-    Scenario("slow receiver", lambda _, rails: faults.slow_receiver(rails[1], [rails[0]]), (
-        Expected(1, "pfc.pressure", "host"), Expected(0, "pfc.pressure", "fabric"))),
-    Scenario("head-of-line blocking", lambda _, rails: faults.head_of_line(rails[0], rails[2]),
-             (Expected(1, "pfc.hol", "fabric"),)),
-    Scenario("switch watchdog", watchdog, (Expected(0, "pfc.watchdog", "fabric"),)),
-    Scenario("too little headroom", lambda _, rails: faults.little_headroom(rails[:1], rails[1]),
-             (Expected(0, "drop.retransmit", "fabric"),)),
     Scenario("15% loss on one spine", lambda lab, _: faults.lossy_spine(lab, 0.15),
              (Expected(0, "path.loss", "fabric"),)),
-    Scenario("switch without PFC", deaf_switch, (Expected(0, "drop.lossless", "host"),), True),
     Scenario("1% loss", lambda _, rails: on_link(rails[0], lambda: rails[0].link.lose(0.01)),
-             (Expected(0, "path.loss", "fabric", 60),), True),
+             (Expected(0, "path.loss", "fabric", 60),), lanes=5),
+    Scenario("slow receiver", lambda _, rails: faults.slow_receiver(rails[1], [rails[0]]),
+             (Expected(1, "pfc.pressure", "host"), Expected(0, "pfc.pressure", "fabric")), lanes=5),
+    Scenario("head-of-line blocking", lambda _, rails: faults.head_of_line(rails[0], rails[2]),
+             (Expected(1, "pfc.hol", "fabric"),), lanes=4),
+    Scenario("switch watchdog", watchdog, (Expected(0, "pfc.watchdog", "fabric"),), lanes=3),
+    Scenario("switch without PFC", deaf_switch, (Expected(0, "drop.lossless", "host"),), lanes=5),
     Scenario("flapping link", lambda _, rails: faults.flapping_link(rails[0]),
-             (Expected(0, "link.flap", "host"),), True),
+             (Expected(0, "link.flap", "host"),), lanes=5),
     Scenario("damaged frames", lambda _, rails: faults.crc_errors(rails[0], 0.2),
-             (Expected(0, "link.errors", "fabric"),), True),
+             (Expected(0, "link.errors", "fabric"),), lanes=5),
     Scenario("wrong priority",
              lambda _, rails: on_link(rails[0], lambda: rails[0].link.rewrite_dscp(8, only=26)),
-             (Expected(0, "path.priority", "fabric"),), True),
+             (Expected(0, "path.priority", "fabric"),), lanes=5),
+    Scenario("too little headroom", lambda _, rails: faults.little_headroom(rails[:1], rails[1]),
+             (Expected(0, "drop.retransmit", "fabric"),), lanes=2),
 ]

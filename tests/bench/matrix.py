@@ -4,6 +4,7 @@ Exits 1 if a finding is missed, wrongly blamed, late or never cleared.
 """
 
 import argparse
+import itertools
 import random
 import re
 import statistics
@@ -20,8 +21,7 @@ from tests.scenarios import SCENARIOS, Expected, Scenario
 
 POLL_SECONDS = 0.02
 DETECT_SECONDS = 40
-CLEAR_SECONDS = 120
-LOCAL_RAILS = 5
+CLEAR_SECONDS = 90
 
 
 @dataclass
@@ -110,7 +110,7 @@ def print_rows(scenario: Scenario, trials: list[Trial]) -> bool:
 
 
 def measure(lab: Lab, scenario: Scenario, runs: int) -> bool:
-    lanes = len(lab.hosts[0].rails)
+    lanes = scenario.lanes or 1
     trials: list[Trial] = []
     start = time.monotonic()
     with daemons(lab.hosts) as running:
@@ -133,15 +133,13 @@ def main() -> int:
     options = parser.parse_args()
     print("| Fault | Finding | Blame | Named | Seconds to detect, median / worst | Target "
           "| Cleared | Seconds to clear |\n" + "|---" * 8 + "|", flush=True)
+    chosen = [each for each in SCENARIOS if re.search(options.only, each.name)]
     results = []
-    # A local fault's runs go side by side, each on a rail of its own.
-    for local, shape in ((False, dict(hosts=4, rails=1, leaves=2, spines=2)),
-                         (True, dict(hosts=2, rails=min(LOCAL_RAILS, options.runs)))):
-        chosen = [each for each in SCENARIOS
-                  if each.local == local and re.search(options.only, each.name)]
-        if chosen:
-            with Lab(**shape) as lab:
-                results += [measure(lab, each, options.runs) for each in chosen]
+    for with_spines, group in itertools.groupby(chosen, lambda each: not each.lanes):
+        scenarios = list(group)
+        with (Lab(hosts=4, rails=1, leaves=2, spines=2) if with_spines
+              else Lab(hosts=3, rails=max(each.lanes for each in scenarios))) as lab:
+            results += [measure(lab, each, options.runs) for each in scenarios]
     return 0 if results and all(results) else 1
 
 

@@ -34,11 +34,10 @@ def test_routes_are_read_only_bounded_and_dual_stack(daemon):
     assert report["counters"][0]["totals"]["pfc_pause_seconds"]["rx"] == {"3": 0}
 
 
-@pytest.mark.parametrize("listen", ["14791", ":0", ":70000", "host0:80", "::1:80"])
-def test_a_bad_listen_address_is_refused(host, listen):
-    result = host.run(f"roceguard daemon --listen {listen}", check=False)
-    assert result.rc == 2
-    assert "expected :PORT" in result.stderr
+def test_a_bad_listen_address_is_refused(host):
+    for listen in ("14791", ":0", ":70000", "host0:80", "::1:80"):
+        result = host.run(f"roceguard daemon --listen {listen}", check=False)
+        assert (result.rc, "expected :PORT" in result.stderr) == (2, True), listen
 
 
 def identity_of(daemon):

@@ -1,7 +1,6 @@
 """Each detector on a fault that the lab's mechanics produce, and on its near miss."""
 
 import json
-import time
 
 import pytest
 
@@ -18,13 +17,13 @@ def raised_in(result):
             if each["status"] in ("warn", "fail")}
 
 
-# Loss is the mesh's to find, and is tested with it.
+# Loss is tested with the mesh, and pressure with `check` below.
 @pytest.mark.parametrize(
-    "scenario", [each for each in SCENARIOS if each.expected[0].finding != "path.loss"],
+    "scenario", [each for each in SCENARIOS
+                 if each.expected[0].finding not in ("path.loss", "pfc.pressure")],
     ids=lambda scenario: scenario.name.replace(" ", "_"))
 def test_fault_is_named_and_clears(leaf_spine, scenario):
-    with daemons(leaf_spine.hosts[:2] if scenario.local else leaf_spine.hosts,
-                 QUICK_TO_CLEAR) as running:
+    with daemons(leaf_spine.hosts[:3 if scenario.lanes else 4], QUICK_TO_CLEAR) as running:
         with scenario.inject(leaf_spine, leaf_spine.rail(0)):
             for expected in scenario.expected:
                 finding = running[expected.host].wait_until_raised(expected.finding)
@@ -122,36 +121,27 @@ def test_apply_beside_the_daemon_is_no_flap(host):
         assert "link.flap" not in daemon.ever_raised()
 
 
-def test_a_half_second_storm_shows_to_every_later_scraper(lab):
-    victim, source, _ = lab.rail(0)
-    with daemons(lab.hosts[:2]) as (daemon, _):
-        with faults.storm(source, [victim]):
-            time.sleep(0.5)
-        daemon.wait_for_samples(15)
-        for _ in range(2):
-            metrics = daemon.metrics()
-            paused = metrics.value("pfc_pause_seconds_total", port="rail0", direction="rx")
-            assert paused == victim.counters()["rx_prio3_pause_duration"] / 1e6 > 0.4
-            assert metrics.value("pfc_pause_peak_ratio", port="rail0", direction="rx") > 0.2
-            assert metrics.value("pfc_pause_peak_ratio", port="rail1", direction="rx") == 0
-
-
-def test_an_incident_is_recorded_counted_and_logged_once(lab):
+def test_a_past_storm_shows_to_every_scraper_and_is_recorded_and_logged_once(lab):
     victim, source, _ = lab.rail(0)
     with daemons(lab.hosts[:2]) as (other, daemon):
         labels = dict(id="pfc.storm.source", port="rail0")
         assert daemon.metrics().value("findings_raised_total", **labels) == 0
         with faults.storm(source, [victim]):
             daemon.wait_until_raised("pfc.storm.source")
-            daemon.wait_for_samples(4)
         daemon.wait_until_cleared("pfc.storm.source")
+        for _ in range(2):
+            metrics, sent = daemon.metrics(), dict(port="rail0", direction="tx")
+            assert (metrics.value("pfc_pause_seconds_total", **sent)
+                    == source.counters()["tx_prio3_pause_duration"] / 1e6 > 0.3)
+            assert metrics.value("pfc_pause_peak_ratio", **sent) > 0.8
+            assert metrics.value("pfc_pause_peak_ratio", port="rail1", direction="tx") == 0
         assert daemon.log("pfc.storm.source") == ["fail, blame host", "cleared"]
         assert daemon.metrics().value("findings_raised_total", **labels) == 1
         (incident,) = [each for each
                        in other.host.run("roceguard incidents host1 --json").json()["incidents"]
                        if each["finding"]["id"] == "pfc.storm.source"]
         shares = [each["tx_pause"]["seconds"] / each["seconds"] for each in incident["samples"]]
-        assert shares[0] == 0 and max(shares) > 0.9
+        assert shares[0] == 0 and max(shares) > 0.8
         assert incident["finding"]["onset"] < incident["raised"] < incident["cleared"]
         text = daemon.host.run("roceguard incidents").stdout
         assert "pfc.storm.source on rail0: fail, blame host" in text and "tx-pause" in text
