@@ -11,10 +11,12 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
+from typing import TextIO
 
 from tests.daemon import Daemon, daemons, raised_in
 from tests.lab import Incast, Lab, in_parallel, wait_for
+from tests.lab.traffic import IncastResult
 
 TROUBLE_SECONDS = 15
 REST_SECONDS = 10
@@ -30,6 +32,7 @@ class Cast:
     steady: list[Daemon]
     bystander: Daemon
     earlier_logs: str = ""
+    usages: list[list[tuple[int, int]]] = field(default_factory=list)
 
 
 def starve(cast: Cast) -> None:
@@ -96,28 +99,35 @@ def report_usage(daemon: Daemon, series: list[tuple[int, int]]) -> bool:
             and last_descriptors <= descriptors + ALLOWED_DESCRIPTORS)
 
 
-def soak(lab: Lab, cast: Cast, seconds: float) -> bool:
+def run_round(lab: Lab, cast: Cast, end: float) -> IncastResult:
+    """A fresh incast, so that its start and its end are tried too, with each trouble in turn."""
     rails = lab.rail(0)
-    usages = []
-    start = time.monotonic()
     with Incast([rails[0], rails[2]], rails[1]) as load:
-        for trouble in itertools.cycle(TROUBLES):
-            if time.monotonic() > start + seconds:
-                break
-            print(f"{time.monotonic() - start:5.0f} s: {trouble.__name__}", file=sys.stderr)
+        for trouble in itertools.takewhile(lambda _: time.monotonic() < end, TROUBLES):
+            print(f"{end - time.monotonic():5.0f} s left: {trouble.__name__}", file=sys.stderr)
             trouble(cast)
             time.sleep(REST_SECONDS)
-            load.wait_until_delivered(load.so_far().delivered_bytes + 1)
-            usages.append(in_parallel(usage, cast.steady))
-        result = load.so_far()
-    print(f"{time.monotonic() - start:.0f} s, {len(usages)} troubles: "
+            cast.usages.append(in_parallel(usage, cast.steady))
+        return load.so_far()
+
+
+def soak(lab: Lab, cast: Cast, seconds: float) -> bool:
+    rounds = []
+    start = time.monotonic()
+    while time.monotonic() < start + seconds:
+        rounds.append(run_round(lab, cast, start + seconds))
+        print(rounds[-1], file=sys.stderr)
+        report_findings(cast, sys.stderr)
+    result = IncastResult(*map(sum, zip(*map(astuple, rounds))))
+    print(f"{time.monotonic() - start:.0f} s, {len(cast.usages)} troubles: "
           f"{result.delivered_bytes >> 20} MiB delivered, {result.pauses} pauses, "
           f"{result.ecn_marks} ECN marks, {result.drops} drops")
     for daemon in cast.steady:
         spent = daemon.metrics().value("counters_read_seconds_total")
         print(f"{daemon.host.name}: counter reads took {spent / (time.monotonic() - start):.2%}, "
               "waits for the CPU included")
-    flat = [report_usage(daemon, list(series)) for daemon, series in zip(cast.steady, zip(*usages))]
+    flat = [report_usage(daemon, list(series))
+            for daemon, series in zip(cast.steady, zip(*cast.usages))]
     return all(flat) and result.pauses > 0 and result.ecn_marks > 0 and result.drops == 0
 
 
@@ -147,12 +157,12 @@ def hang(lab: Lab, seconds: float) -> bool:
                 and not hung.ever_raised("fail") | peer.ever_raised("fail"))
 
 
-def report_findings(cast: Cast) -> bool:
+def report_findings(cast: Cast, out: TextIO) -> bool:
     log = cast.earlier_logs + "".join(
         daemon.process.stderr for daemon in (*cast.steady, cast.bystander))
     failures, warnings = raised_in(log, "fail"), Counter(raised_in(log, "warn"))
     print(f"failures: {len(failures)}; warnings: {dict(warnings)}",
-          *(line for line in log.splitlines() if ": fail, blame" in line), sep="\n")
+          *(line for line in log.splitlines() if ": fail, blame" in line), sep="\n", file=out)
     return not failures
 
 
@@ -164,7 +174,7 @@ def main() -> int:
     with Lab(hosts=4, rails=1, leaves=2, spines=2) as lab:
         with daemons(lab.hosts) as running:
             cast = Cast(running[:3], running[3])
-            results = [soak(lab, cast, 60 * options.minutes), report_findings(cast)]
+            results = [soak(lab, cast, 60 * options.minutes), report_findings(cast, sys.stdout)]
         results.append(hang(lab, options.hang_seconds))
     return 0 if all(results) else 1
 
