@@ -13,6 +13,8 @@
 #include "common/text.h"
 #include "policies/match.h"
 
+#define IF_A_RAIL "; name it in ports.match if it is a rail"
+
 enum {
 	MOST_RELATIVES = 64
 };
@@ -256,36 +258,35 @@ static void add_port(struct inventory *inventory, const struct candidate *candid
 			add_device(host, candidate, uppers[i], PORT_VLAN, rail);
 }
 
-static bool is_in_use(const struct candidate *candidate)
+/* Returns why the policy does not mean it; or NULL. */
+static const char *reason_to_skip(const struct policy *policy, const struct candidate *candidate,
+				  bool has_rails)
 {
-	return candidate->link->admin_up && candidate->addressed;
+	if (policy->match.count)
+		return candidate->match == MATCH_NONE ? "is not among the policy's ports.match"
+						      : NULL;
+	if (!candidate->link->admin_up)
+		return "is administratively down" IF_A_RAIL;
+	if (!candidate->addressed)
+		return "has no address" IF_A_RAIL;
+	if (candidate->default_route && has_rails)
+		return "carries the default route and is left alone" IF_A_RAIL;
+	return NULL;
 }
 
 static void select_ports(struct inventory *inventory)
 {
-	bool by_pattern = inventory->policy->match.count;
 	bool has_rails = false;
 	uint32_t rail = 0;
 
 	array_each(candidate, &inventory->candidates)
-		has_rails = has_rails || (is_in_use(candidate) && !candidate->default_route);
+		if (candidate->link->admin_up && candidate->addressed && !candidate->default_route)
+			has_rails = true;
 	array_each(candidate, &inventory->candidates) {
-		const char *name = candidate->link->name;
+		const char *reason = reason_to_skip(inventory->policy, candidate, has_rails);
 
-		if (inventory->everything)
-			add_port(inventory, candidate, rail++);
-		else if (by_pattern && candidate->match == MATCH_NONE)
-			skip(inventory->host, "%s is not among the policy's ports.match", name);
-		else if (!by_pattern && !is_in_use(candidate))
-			skip(inventory->host, "%s is %s; name it in ports.match if it is a rail",
-			     name,
-			     candidate->link->admin_up ? "without an address"
-						       : "administratively down");
-		else if (!by_pattern && candidate->default_route && has_rails)
-			skip(inventory->host,
-			     "%s carries the default route and is left alone; name it in "
-			     "ports.match if it is a rail",
-			     name);
+		if (reason && !inventory->everything)
+			skip(inventory->host, "%s %s", candidate->link->name, reason);
 		else
 			add_port(inventory, candidate, rail++);
 	}
