@@ -65,6 +65,8 @@ def _rail_options(host: int, rail: int, cable: socket.socket, numa_nodes: int) -
 def _base_options(host: int, hardware: Hardware, files: BootFiles) -> list[str]:
     options = [
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "stdio",
+        # QEMU 7.2 can corrupt the flags around cmpxchg16b, which the slab allocator would use.
+        "-cpu", "qemu64,-cx16",
         "-accel", "tcg", "-machine", "q35,sata=off,smbus=off,i8042=off",
         "-m", f"{hardware.memory_mb}", "-smp", f"{hardware.cpus},sockets={hardware.numa_nodes}",
         "-kernel", f"{files.kernel}", "-initrd", f"{files.initramfs}",
