@@ -13,7 +13,7 @@ POLICY = "/tmp/policy.json"
 PORT = 14791
 
 
-def raised_in(log: str, status: str) -> list[str]:
+def raised_in(log: str, status: str = "fail|warn") -> list[str]:
     """The id of each finding that a daemon's log raises with that status."""
     return re.findall(rf"(\w+\.[\w.]+)(?: on \S+)?(?: to \S+)?: (?:{status}), blame", log)
 

@@ -7,6 +7,8 @@ from tests.lab import Lab, Rail, faults
 from tests.lab.faults import Fault
 from tests.lab.link import ROCE_PRIORITY
 
+QUICK_TO_CLEAR = {"thresholds": {"event_clear_seconds": 2}}
+
 
 def is_paused(rail: Rail) -> bool:
     return bool(rail.link.counters(ROCE_PRIORITY)["pausing"])

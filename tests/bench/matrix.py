@@ -10,14 +10,14 @@ import re
 import statistics
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tests.daemon import Daemon, daemons
+from tests.daemon import Daemon, daemons, raised_in
 from tests.lab import Lab, Rail, in_parallel, wait_for
-from tests.scenarios import SCENARIOS, Expected, Scenario
+from tests.scenarios import QUICK_TO_CLEAR, SCENARIOS, Expected, Scenario
 
 POLL_SECONDS = 0.02
 DETECT_SECONDS = 40
@@ -109,21 +109,19 @@ def print_rows(scenario: Scenario, trials: list[Trial]) -> bool:
     return good
 
 
-def measure(lab: Lab, scenario: Scenario, runs: int) -> bool:
+def measure(lab: Lab, running: list[Daemon], scenario: Scenario, runs: int) -> bool:
     lanes = scenario.lanes or 1
     trials: list[Trial] = []
     start = time.monotonic()
-    with daemons(lab.hosts) as running:
-        for done in range(0, runs, lanes):
-            for lane in in_parallel(lambda rail: run_once(lab, running, scenario, rail),
-                                    range(min(lanes, runs - done))):
-                trials += lane
-        good = print_rows(scenario, trials)
-        print(f"{scenario.name}: {time.monotonic() - start:.0f} s; raised:",
-              *(f"{each.host.name} {sorted(each.ever_raised())}" for each in running),
-              file=sys.stderr)
-    lab.reset()
-    return good
+    logged = [len(daemon.process.stderr) for daemon in running]
+    for done in range(0, runs, lanes):
+        for lane in in_parallel(lambda rail: run_once(lab, running, scenario, rail),
+                                range(min(lanes, runs - done))):
+            trials += lane
+    print(f"{scenario.name} took {time.monotonic() - start:.0f} s, and raised:",
+          *(f"{daemon.host.name} {dict(Counter(raised_in(daemon.process.stderr[length:])))}"
+            for daemon, length in zip(running, logged)), file=sys.stderr)
+    return print_rows(scenario, trials)
 
 
 def main() -> int:
@@ -137,9 +135,10 @@ def main() -> int:
     results = []
     for with_spines, group in itertools.groupby(chosen, lambda each: not each.lanes):
         scenarios = list(group)
-        with (Lab(hosts=4, rails=1, leaves=2, spines=2) if with_spines
-              else Lab(hosts=3, rails=max(each.lanes for each in scenarios))) as lab:
-            results += [measure(lab, each, options.runs) for each in scenarios]
+        shape = (dict(hosts=4, rails=1, leaves=2, spines=2) if with_spines
+                 else dict(hosts=3, rails=max(each.lanes for each in scenarios)))
+        with Lab(**shape) as lab, daemons(lab.hosts, QUICK_TO_CLEAR) as running:
+            results += [measure(lab, running, each, options.runs) for each in scenarios]
     return 0 if results and all(results) else 1
 
 

@@ -6,10 +6,9 @@ import pytest
 
 from tests.daemon import POLICY, daemons
 from tests.lab import Incast, faults, in_parallel, wait_for
-from tests.scenarios import SCENARIOS, is_paused, is_pausing
+from tests.scenarios import QUICK_TO_CLEAR, SCENARIOS, is_paused, is_pausing
 
 STUCK = {"pfc.storm.source", "pfc.storm.victim", "pfc.stall", "pfc.watchdog"}
-QUICK_TO_CLEAR = {"thresholds": {"event_clear_seconds": 2}}
 
 
 def raised_in(result):
