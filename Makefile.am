@@ -8,12 +8,203 @@ roceguard_SOURCES = agent/main.c
 roceguard_LDADD = libroceguard.a $(DEPS_LIBS) -lm
 
 noinst_LIBRARIES = libroceguard.a
-libroceguard_a_SOURCES =
-UNIT_TESTS =
+libroceguard_a_SOURCES = \
+	common/adapter.h \
+	common/address.c common/address.h \
+	common/array.c common/array.h \
+	common/change.h \
+	common/clock.c common/clock.h \
+	common/counter.c common/counter.h \
+	common/cpu_list.c common/cpu_list.h \
+	common/error.c common/error.h \
+	common/exit_code.h \
+	common/finding.c common/finding.h \
+	common/finding_id.c common/finding_id.h \
+	common/host.c common/host.h \
+	common/incident.h \
+	common/irq.c common/irq.h \
+	common/log.c common/log.h \
+	common/path.h \
+	common/port.c common/port.h \
+	common/probe_stats.c common/probe_stats.h \
+	common/probe_tuning.c common/probe_tuning.h \
+	common/report.c common/report.h \
+	common/sample.c common/sample.h \
+	common/setting.c common/setting.h \
+	common/setting_text.c \
+	common/stale.c common/stale.h \
+	common/text.c common/text.h \
+	common/thread.c common/thread.h \
+	common/thresholds.c common/thresholds.h \
+	common/tunable.c common/tunable.h \
+	policies/desired.c policies/desired.h \
+	policies/draft.c policies/draft.h \
+	policies/enforcement.c policies/enforcement.h \
+	policies/field.c policies/field.h \
+	policies/key_lines.c policies/key_lines.h \
+	policies/match.c policies/match.h \
+	policies/plan.c policies/plan.h \
+	policies/policy.c policies/policy.h \
+	policies/policy_parse.c \
+	policies/port_keys.c policies/port_keys.h \
+	policies/queues.c policies/queues.h \
+	policies/readiness.c policies/readiness.h \
+	probes/counter_track.c probes/counter_track.h \
+	probes/detect_congestion.c \
+	probes/detect_drops.c \
+	probes/detect_priority.c \
+	probes/detect_stuck.c \
+	probes/detector.c probes/detector.h \
+	probes/detectors.c probes/detectors.h \
+	probes/diagnosis.c probes/diagnosis.h \
+	probes/endpoint.c probes/endpoint.h \
+	probes/endpoint_io.c \
+	probes/endpoint_private.h \
+	probes/event_log.c probes/event_log.h \
+	probes/history.c probes/history.h \
+	probes/host_list.c probes/host_list.h \
+	probes/loss_window.c probes/loss_window.h \
+	probes/offer.h \
+	probes/pacer.c probes/pacer.h \
+	probes/pairing.c probes/pairing.h \
+	probes/path_findings.c probes/path_findings.h \
+	probes/pause_peak.c probes/pause_peak.h \
+	probes/port_watch.c probes/port_watch.h \
+	probes/random.h \
+	probes/rewrite.c probes/rewrite.h \
+	probes/round_trips.c probes/round_trips.h \
+	probes/route.c \
+	probes/sample_pace.c probes/sample_pace.h \
+	probes/schedule.c probes/schedule.h \
+	probes/timing.h \
+	probes/track.c probes/track.h \
+	probes/wire.c probes/wire.h \
+	exporters/changes.c exporters/changes.h \
+	exporters/counters_json.c exporters/counters_json.h \
+	exporters/http_client.c exporters/http_client.h \
+	exporters/http_server.c exporters/http_server.h \
+	exporters/incidents.h \
+	exporters/incidents_json.c \
+	exporters/incidents_text.c \
+	exporters/json.c exporters/json.h \
+	exporters/metric_table.c exporters/metric_table.h \
+	exporters/metrics.c exporters/metrics.h \
+	exporters/paths.c exporters/paths.h \
+	exporters/ports_table.c \
+	exporters/report_json.c \
+	exporters/table.c exporters/table.h \
+	exporters/terminal.c exporters/terminal.h \
+	agent/command_line.c agent/command_line.h \
+	agent/enforcer.c agent/enforcer.h \
+	agent/feed.c agent/feed.h \
+	agent/inventory.c agent/inventory.h \
+	agent/keeper.c agent/keeper.h \
+	agent/observe.c agent/observe.h \
+	agent/options.h \
+	agent/policy_file.c agent/policy_file.h \
+	agent/worker.c agent/worker.h \
+	agent/apply/apply.c agent/apply/apply.h \
+	agent/apply/journal.c agent/apply/journal.h \
+	agent/apply/journal_json.c \
+	agent/apply/journal_store.c agent/apply/journal_store.h \
+	agent/apply/rollback.c \
+	agent/apply/transaction.c agent/apply/transaction.h \
+	agent/commands/apply.c \
+	agent/commands/check.c \
+	agent/commands/commands.h \
+	agent/commands/daemon.c \
+	agent/commands/incidents.c \
+	agent/commands/init.c \
+	agent/commands/metrics.c \
+	agent/commands/ping.c \
+	agent/commands/plan.c \
+	agent/commands/show.c \
+	agent/host/child.c agent/host/child.h \
+	agent/host/configfs.c agent/host/configfs.h \
+	agent/host/dcb.c agent/host/dcb.h \
+	agent/host/ethtool.c agent/host/ethtool.h \
+	agent/host/events.c agent/host/events.h \
+	agent/host/file.c agent/host/file.h \
+	agent/host/gids.c agent/host/gids.h \
+	agent/host/irq.c agent/host/irq.h \
+	agent/host/links.c agent/host/links.h \
+	agent/host/netlink.c agent/host/netlink.h \
+	agent/host/rdma.c agent/host/rdma.h \
+	agent/host/rdma_cm.c agent/host/rdma_cm.h \
+	agent/host/rivals.c agent/host/rivals.h \
+	agent/host/routes.c agent/host/routes.h \
+	agent/host/runtime.c agent/host/runtime.h \
+	agent/host/tool.c agent/host/tool.h \
+	agent/mesh/bounded_run.c \
+	agent/mesh/jobs.c agent/mesh/jobs.h \
+	agent/mesh/lanes.c \
+	agent/mesh/mesh.c agent/mesh/mesh.h \
+	agent/mesh/mesh_private.h \
+	agent/mesh/mesh_report.c \
+	agent/mesh/offer_json.c agent/mesh/offer_json.h \
+	agent/mesh/peer.c \
+	agent/mesh/rail.c agent/mesh/rail.h \
+	agent/mesh/responder.c agent/mesh/responder.h \
+	agent/mesh/roster.c agent/mesh/roster.h \
+	agent/mesh/rotation.c \
+	agent/mesh/route_cache.c agent/mesh/route_cache.h \
+	agent/vendors/amd.c \
+	agent/vendors/amd_counters.c \
+	agent/vendors/broadcom.c \
+	agent/vendors/broadcom_counters.c \
+	agent/vendors/broadcom_firmware.c agent/vendors/broadcom_firmware.h \
+	agent/vendors/counter_names.c agent/vendors/counter_names.h \
+	agent/vendors/dcb_steps.c agent/vendors/dcb_steps.h \
+	agent/vendors/family.c agent/vendors/family.h \
+	agent/vendors/generic.c \
+	agent/vendors/intel.c \
+	agent/vendors/intel_counters.c \
+	agent/vendors/knobs.c agent/vendors/knobs.h \
+	agent/vendors/nvidia.c agent/vendors/nvidia.h \
+	agent/vendors/nvidia_buffers.c \
+	agent/vendors/nvidia_congestion.c \
+	agent/vendors/nvidia_counters.c \
+	agent/vendors/nvidia_tools.c \
+	agent/vendors/softroce_counters.c \
+	agent/vendors/stored.c agent/vendors/stored.h \
+	agent/vendors/tool_output.c agent/vendors/tool_output.h \
+	agent/vendors/writer.c agent/vendors/writer.h \
+	agent/watch/counter_reader.c agent/watch/counter_reader.h \
+	agent/watch/forever.c \
+	agent/watch/monitor.c agent/watch/monitor.h \
+	agent/watch/once.c \
+	agent/watch/privilege.c agent/watch/privilege.h \
+	agent/watch/recorder.c agent/watch/recorder.h \
+	agent/watch/routes.c \
+	agent/watch/sampler.c agent/watch/sampler.h \
+	agent/watch/watch.h \
+	agent/watch/watcher.c agent/watch/watcher.h
 
-include core.am
-include mesh.am
-include watch.am
+UNIT_TESTS = \
+	tests/unit/test_common \
+	tests/unit/test_counter_names \
+	tests/unit/test_counter_track \
+	tests/unit/test_detectors \
+	tests/unit/test_host_list \
+	tests/unit/test_journal \
+	tests/unit/test_metrics \
+	tests/unit/test_pairing \
+	tests/unit/test_path_detectors \
+	tests/unit/test_paths_table \
+	tests/unit/test_plan \
+	tests/unit/test_policy \
+	tests/unit/test_recorder \
+	tests/unit/test_sample_pace \
+	tests/unit/test_schedule \
+	tests/unit/test_tool_output \
+	tests/unit/test_wire
+
+tests_unit_test_path_detectors_SOURCES = \
+	tests/unit/test_path_detectors.c \
+	tests/unit/path_sim.c tests/unit/path_sim.h
+
+tests_unit_test_detectors_SOURCES = tests/unit/test_detectors.c \
+	tests/unit/port_sim.c tests/unit/port_sim.h
 
 if HAVE_CMOCKA
 check_PROGRAMS = $(UNIT_TESTS)
