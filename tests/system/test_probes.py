@@ -162,7 +162,8 @@ def test_vlans_and_routed_ipv6(lab):
     assert answered(result.json()) == {"10.5.0.2", "fd02::1"}
 
 
-def test_without_verbs_the_passive_checks_remain(host):
+def test_without_verbs_the_passive_checks_remain(lab):
+    host = lab.hosts[0]
     apply([host], QUICK)
     host.run("mount -t tmpfs none /dev/infiniband")
     result = host.run(check_command("127.0.0.1:9"), check=False)
@@ -173,17 +174,14 @@ def test_without_verbs_the_passive_checks_remain(host):
     assert finding_of(report, "qos.pfc", "rail0")["status"] == "pass"
 
 
-@pytest.mark.parametrize("arguments, cause", [
-    ("check --peers 'gpu[9-1]'", "runs backwards"),
-    ("check --peers @/tmp/absent", "/tmp/absent: No such file"),
-    ("daemon --peers a:b", "port must be"),
-    ("ping a,b", "one HOST"),
-    ("ping --port mgmt0 host0", "mgmt0 is not"),
-])
-def test_bad_usage_is_named(host, arguments, cause):
-    result = host.run(f"roceguard {arguments}", check=False)
-    assert result.rc == 2
-    assert cause in result.stderr
+def test_bad_usage_is_named(lab):
+    for arguments, cause in (("check --peers 'gpu[9-1]'", "runs backwards"),
+                             ("check --peers @/tmp/absent", "/tmp/absent: No such file"),
+                             ("daemon --peers a:b", "port must be"),
+                             ("ping host1,host2", "one HOST"),
+                             ("ping --port mgmt0 host0", "mgmt0 is not")):
+        result = lab.hosts[0].run(f"roceguard {arguments}", check=False)
+        assert (result.rc, cause in result.stderr) == (2, True), result
 
 
 def test_the_responder_is_rate_limited_and_says_so(lab):
