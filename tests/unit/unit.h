@@ -14,9 +14,9 @@
 #include "common/array.h"
 #include "common/text.h"
 
-#define assert_contains(text, part) \
-	do { \
-		if (!strstr(text, part)) \
+#define assert_contains(text, part)                                      \
+	do {                                                             \
+		if (!strstr(text, part))                                 \
 			fail_msg("\"%s\" is not in \"%s\"", part, text); \
 	} while (0)
 
