@@ -48,7 +48,7 @@ static const struct flag {
 	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
 	{ "force", "", TYPE_SWITCH, AT(force), "disturb traffic even on a busy port" },
 	{ "port", "NETDEV", TYPE_TEXT, AT(port), "probe from this port only" },
-	{ "count", "N", TYPE_COUNT, AT(count), "stop after N rounds" },
+	{ "count", "N", TYPE_COUNT, AT(count), "stop after N seconds of probing" },
 	{ "timeout", "SECONDS", TYPE_SECONDS, AT(timeout_seconds), "stop waiting after this long" },
 	{ "verbose", "", TYPE_SWITCH, AT(verbose), "say more" },
 	{ "policy", "FILE", TYPE_TEXT, AT(policy_path),

@@ -250,6 +250,7 @@ def test_without_root_apply_explains_and_check_knows_less(host):
 
 def test_without_dcb_the_verdict_is_unknown(host):
     rail = first_rail(host, "no-dcb")
+    host.run("ethtool -A rail0 rx on tx on")
     assert "offers no DCB" in roceguard(host, "apply", expect=3).stderr
     assert rail.state()["pause_rx"] == 1
     assert "offers no DCB" in finding_of(check(host, expect=3), "qos.pfc")["summary"]
