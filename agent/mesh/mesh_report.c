@@ -99,7 +99,7 @@ static void report_idle_rail(const struct mesh *mesh, const struct rail *rail,
 	if (rail->offer.state != OFFER_DOWN)
 		return;
 	if (!rail->error || rail->error == -ENETDOWN) {
-		report_note_unchecked(report, "paths from %s: it has no link or no address", name);
+		report_note_unchecked(report, "paths from %s: no link or no usable GID", name);
 		return;
 	}
 	finding = finding_unknown(&report->findings, FINDING_PATH_LOSS, name, "no probes: %s",

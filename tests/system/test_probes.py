@@ -169,7 +169,7 @@ def test_without_verbs_the_passive_checks_remain(lab):
     result = host.run(check_command("127.0.0.1:9"), check=False)
     report = result.json()
     assert result.rc == 3
-    assert "/dev/infiniband" in finding_of(report, "path.loss", "rail0")["summary"]
+    assert "/dev/infiniband" in finding_of(report, "gid.missing", "rail0")["fix"]
     assert "no port of this host can send" in finding_of(report, "peer.silent")["summary"]
     assert finding_of(report, "qos.pfc", "rail0")["status"] == "pass"
 
