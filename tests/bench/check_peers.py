@@ -1,4 +1,4 @@
-"""How fast and how sure `check --peers` is on two hosts: python3 -m tests.bench.check_peers"""
+"""How fast and how sure `check --peers` is on two hosts: ./run bench check_peers"""
 
 import argparse
 import statistics

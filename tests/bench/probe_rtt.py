@@ -1,4 +1,4 @@
-"""The probes' round trip beside perftest's: python3 -m tests.bench.probe_rtt
+"""The probes' round trip beside perftest's: ./run bench probe_rtt
 
 perftest sends each message as soon as the last is answered, so the target is judged with ping doing
 the same. An emulated guest is slow to wake, so the figure at ping's default rate is printed too.
