@@ -11,7 +11,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import TextIO
 
 from tests.daemon import Daemon, daemons, raised_in
@@ -118,7 +118,7 @@ def soak(lab: Lab, cast: Cast, seconds: float) -> bool:
         rounds.append(run_round(lab, cast, start + seconds))
         print(rounds[-1], file=sys.stderr)
         report_findings(cast, sys.stderr)
-    result = IncastResult(*map(sum, zip(*map(astuple, rounds))))
+    result = IncastResult(*map(sum, zip(*rounds)))
     print(f"{time.monotonic() - start:.0f} s, {len(cast.usages)} troubles: "
           f"{result.delivered_bytes >> 20} MiB delivered, {result.pauses} pauses, "
           f"{result.ecn_marks} ECN marks, {result.drops} drops")
