@@ -9,6 +9,7 @@ roceguard_LDADD = libroceguard.a $(DEPS_LIBS) -lm
 
 noinst_LIBRARIES = libroceguard.a
 libroceguard_a_SOURCES = \
+	common/access.h \
 	common/adapter.h \
 	common/address.c common/address.h \
 	common/analysis.c common/analysis.h \
@@ -130,8 +131,8 @@ libroceguard_a_SOURCES = \
 	probes/fleet/outliers.c \
 	probes/fleet/path_causes.c \
 	probes/fleet/pauses.c \
-	probes/fleet/picks.h \
 	probes/fleet/peers.c \
+	probes/fleet/picks.h \
 	probes/fleet/roll_call.c \
 	probes/fleet/scatter.c \
 	probes/fleet/scopes.c probes/fleet/scopes.h \

@@ -12,7 +12,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libmnl libibverbs >= 1.11 librdmacm
-                           json-c >= 0.15 libevent >= 2.1 libevent_pthreads])
+                           json-c >= 0.15 libevent >= 2.1 libevent_pthreads yaml-0.1])
 dnl Only its headers: libcurl is loaded at run time, and only for a discovery URL.
 PKG_CHECK_MODULES([CURL], [libcurl])
 DEPS_CFLAGS="$DEPS_CFLAGS $CURL_CFLAGS"

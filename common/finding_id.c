@@ -3,6 +3,8 @@
 #include "common/text.h"
 
 const struct finding_kind finding_kinds[FINDING_ID_COUNT] = {
+	[FINDING_POLICY_MISSING] = { "policy.missing", STATUS_UNKNOWN, BLAME_HOST,
+				     "the port has no PFC, and no policy says whether it should" },
 	[FINDING_PORTS_COUNT] = { "ports.count", STATUS_FAIL, BLAME_HOST,
 				  "fewer RoCE ports than the policy expects" },
 	[FINDING_LINK_STATE] = { "link.state", STATUS_FAIL, BLAME_HOST,
@@ -23,6 +25,8 @@ const struct finding_kind finding_kinds[FINDING_ID_COUNT] = {
 				 "route" },
 	[FINDING_ROUTE_ARP] = { "route.arp", STATUS_WARN, BLAME_HOST,
 				"another port may answer ARP for this rail's address" },
+	[FINDING_ADDRESS_DUPLICATE] = { "address.duplicate", STATUS_FAIL, BLAME_PEER,
+					"two hosts have the same RoCE address" },
 	[FINDING_PCIE_LINK] = { "pcie.link", STATUS_WARN, BLAME_HOST,
 				"the PCIe link is trained low or is too narrow for the port" },
 	[FINDING_PCIE_ACS] = { "pcie.acs", STATUS_WARN, BLAME_HOST,
@@ -111,6 +115,8 @@ const struct finding_kind finding_kinds[FINDING_ID_COUNT] = {
 				    "congestion drops packets" },
 	[FINDING_FABRIC_STORM] = { "fabric.storm", STATUS_FAIL, BLAME_HOST,
 				   "one port's pauses stop others" },
+	[FINDING_FABRIC_PRESSURE] = { "fabric.pressure", STATUS_WARN, BLAME_HOST,
+				      "one slow receiver holds back those that send to it" },
 	[FINDING_FABRIC_DEADLOCK] = { "fabric.deadlock", STATUS_FAIL, BLAME_FABRIC,
 				      "ports on several hosts are stalled, and no host is the "
 				      "source" },

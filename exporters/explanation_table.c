@@ -3,6 +3,13 @@
 /* docs/troubleshooting.md follows from this: UPDATE_DOCS=1 ./run unit */
 /* clang-format off */
 const struct explanation explanations[FINDING_ID_COUNT] = {
+	[FINDING_POLICY_MISSING] = {
+		"There is no policy file, nothing was applied, and no priority has PFC. The port "
+		"may be as the factory left it, or lossy by design.",
+		"`pfc`.",
+		"To make it lossless, run `roceguard apply`, and set up the switch to match. If "
+		"it is lossy by design, `roceguard init >/etc/roceguard/policy.json` says so.",
+	},
 	[FINDING_PORTS_COUNT] = {
 		"A port is down, has no address or has lost its RDMA driver, or the adapter has "
 		"fallen off the PCI bus. It warns if `ports.match` names a port that does not "
@@ -87,6 +94,13 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"`sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2`, "
 		"kept in /etc/sysctl.d. Peers recover when their entries expire, or after `ip "
 		"neighbour flush dev PORT` there.",
+	},
+	[FINDING_ADDRESS_DUPLICATE] = {
+		"An address was mistyped, or copied with a host's image. Packets for it reach "
+		"whichever host answered ARP last.",
+		"The `address`, and the `hosts` that have it.",
+		"Compare both hosts with the address plan, and correct the one that departs from "
+		"it.",
 	},
 	[FINDING_PCIE_LINK] = {
 		"A link on the way to the adapter trained at a lower speed or width than both its "
@@ -395,6 +409,13 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"The finding's `host` and `port` are the source, `seen_as` is what that host "
 		"reported, and `victims` are the ports that it stops.",
 		"Take that port down, and see pfc.storm.source. The victims need nothing.",
+	},
+	[FINDING_FABRIC_PRESSURE] = {
+		"One port takes in less than it is sent, and pauses its switch. The pause "
+		"spreads to the senders, and to whatever shares their links.",
+		"The finding's `host` and `port` are the slow receiver, and `victims` are the "
+		"ports that it holds back.",
+		"See pfc.pressure on that host. The victims need nothing.",
 	},
 	[FINDING_FABRIC_DEADLOCK] = {
 		"Switch queues wait for each other in a ring, usually after a routing loop or a "

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/access.h"
 #include "common/cpu_list.h"
 #include "common/error.h"
 #include "common/finding.h"
@@ -80,6 +81,7 @@ struct policy {
 	struct thresholds thresholds;
 	struct probe_tuning probes;
 	struct load_tuning load;
+	struct access access;
 	char token_file[256]; /* or empty */
 	struct tokens tokens; /* that file's, read after the policy. Never print them */
 };

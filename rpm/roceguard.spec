@@ -9,6 +9,7 @@ BuildRequires:  gcc
 BuildRequires:  make
 BuildRequires:  pkgconfig(cmocka)
 BuildRequires:  pkgconfig(json-c) >= 0.15
+BuildRequires:  pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libevent) >= 2.1
 BuildRequires:  pkgconfig(libevent_pthreads)

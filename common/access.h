@@ -1,0 +1,19 @@
+/* Who may read /v1/ where there is no token. */
+#ifndef ROCEGUARD_COMMON_ACCESS_H
+#define ROCEGUARD_COMMON_ACCESS_H
+
+#include <stddef.h>
+
+#include "common/address.h"
+
+enum {
+	MAX_ALLOWED_SUBNETS = 32
+};
+
+/* The policy's "allow". */
+struct access {
+	size_t count;
+	struct address subnets[MAX_ALLOWED_SUBNETS];
+};
+
+#endif
