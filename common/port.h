@@ -45,6 +45,9 @@ struct traffic_classes {
 	uint8_t control_priority;
 	uint8_t pfc; /* bit n: priority n is lossless */
 	bool ecn;
+	bool by_pcp;     /* the port trusts VLAN priorities, so the DSCP decides nothing */
+	uint8_t roce_sl; /* the service level, which sets that priority; 0 unless `by_pcp` */
+	uint8_t control_sl;
 	bool any_dscp; /* the policy ignores `roce`, so `roce_dscp` is only a default */
 	bool unmapped; /* the policy leaves it open which priority RoCE takes */
 };
