@@ -21,6 +21,15 @@ bool port_has_hardware(const struct port *port)
 	return port->kind != PORT_BOND && port->kind != PORT_VLAN && port->kind != PORT_SHARED;
 }
 
+int port_roce_priority(const struct port *port)
+{
+	const struct traffic_classes *classes = &port->classes;
+
+	if (classes->by_pcp || (classes->adopted && !classes->unmapped))
+		return classes->roce_priority;
+	return settings_likely_priority(&port->settings, classes->roce_dscp);
+}
+
 const char *port_kind_name(enum port_kind kind)
 {
 	static const char *const names[] = { "physical", "vf", "bond", "member", "vlan", "shared" };

@@ -35,7 +35,7 @@ struct gid {
 	uint32_t netdev_mtu;
 };
 
-/* What the policy wants for this port, with the adapter's defaults filled in. */
+/* What is meant for this port: by the policy, with the adapter's defaults, or by its set-up. */
 struct traffic_classes {
 	uint8_t roce_dscp;
 	uint8_t roce_priority;
@@ -45,8 +45,11 @@ struct traffic_classes {
 	uint8_t control_priority;
 	uint8_t pfc; /* bit n: priority n is lossless */
 	bool ecn;
-	bool by_pcp;     /* the port trusts VLAN priorities, so the DSCP decides nothing */
-	uint8_t roce_sl; /* the service level, which sets that priority; 0 unless `by_pcp` */
+	bool adopted; /* read from the port's own set-up, for want of a policy */
+	bool unsure;  /* another user, or a process with other variables, may read another class */
+	uint8_t stated_tos; /* the adopted ToS, with its ECN bits; 0 if the owner set none */
+	bool by_pcp;        /* the port trusts VLAN priorities, so the DSCP decides nothing */
+	uint8_t roce_sl;    /* the service level, which sets that priority; 0 unless `by_pcp` */
 	uint8_t control_sl;
 	bool any_dscp; /* the policy ignores `roce`, so `roce_dscp` is only a default */
 	bool unmapped; /* the policy leaves it open which priority RoCE takes */
@@ -72,6 +75,8 @@ struct port {
 	struct placement placement; /* in reports only */
 
 	bool virtual_function; /* it, or what it rests on */
+	bool lost; /* it was a rail, and is now gone, down or without an address. Its ifindex is 0
+		    */
 	bool admin_up;
 	bool carrier;
 	bool rdma_active;
@@ -99,6 +104,8 @@ typedef ARRAY(struct port) port_list;
 bool port_has_rdma(const struct port *port);
 /* Whether ethtool counters, IRQs and a PCI function belong to this entry. */
 bool port_has_hardware(const struct port *port);
+/* The priority that the port now gives to its RoCE class; -1 if that cannot be told. */
+int port_roce_priority(const struct port *port);
 const char *port_kind_name(enum port_kind kind);
 bool port_kind_has_rdma(enum port_kind kind);
 struct port *port_find(const port_list *ports, const char *name);

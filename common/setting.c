@@ -99,6 +99,14 @@ int settings_priority_of(const struct settings *settings, uint8_t dscp)
 	return __builtin_ctz(listed);
 }
 
+int settings_likely_priority(const struct settings *settings, uint8_t dscp)
+{
+	if (settings_known(settings, SETTING_DSCP) && settings->dscp.trusted &&
+	    !settings->dscp.priorities[dscp % DSCP_COUNT] && (settings->dscp_eighths || !dscp))
+		return dscp / 8;
+	return settings_priority_of(settings, dscp);
+}
+
 /* Drivers report what they like as the share of a class that has none. */
 static bool ets_same(const struct ets *a, const struct ets *b)
 {

@@ -151,6 +151,9 @@ struct settings {
 	setting_set unreadable;
 	uint32_t value[SETTING_COUNT]; /* if unreadable, the errno */
 	struct dscp_map dscp;
+	bool dscp_eighths; /* read-only: a DSCP that was never listed goes to priority DSCP / 8 */
+	uint8_t udp_priorities; /* read-only: those listed for RoCE's UDP port, which tag its frames
+				 */
 	struct ets ets;
 	struct buffers buffers;
 };
@@ -161,6 +164,8 @@ void settings_set(struct settings *settings, enum setting setting, uint32_t valu
 void settings_fail(struct settings *settings, setting_set which, int code);
 /* The one priority that `dscp` is listed for; -1 if none, several, untrusted or unknown. */
 int settings_priority_of(const struct settings *settings, uint8_t dscp);
+/* The same, or else where the adapter puts a DSCP that is not listed. */
+int settings_likely_priority(const struct settings *settings, uint8_t dscp);
 
 /* Whether both know the setting and agree on it, within what adapters round away. */
 bool settings_same(const struct settings *a, const struct settings *b, enum setting setting);
