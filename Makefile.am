@@ -109,6 +109,7 @@ libroceguard_a_SOURCES = \
 	probes/pause_peak.c probes/pause_peak.h \
 	probes/port_watch.c probes/port_watch.h \
 	probes/random.h \
+	probes/recent.c probes/recent.h \
 	probes/rewrite.c probes/rewrite.h \
 	probes/round_trips.c probes/round_trips.h \
 	probes/route.c \

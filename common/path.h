@@ -21,6 +21,17 @@ struct path_class {
 	int64_t rtt_p99_ns;
 };
 
+struct probe_count {
+	uint64_t sent;
+	uint64_t lost; /* of those, whatever the cause: around a pause too */
+};
+
+/* The daemon's last minute, or the whole of a bounded run. */
+struct path_recent {
+	uint32_t seconds; /* 0 before the first probe */
+	struct probe_count classes[PROBE_CLASS_COUNT];
+};
+
 struct path {
 	char port[IF_NAMESIZE];
 	char peer[PEER_NAME_SIZE];
@@ -30,7 +41,8 @@ struct path {
 	uint32_t large_bytes; /* the size of a large probe */
 	uint8_t arrival_ttl;  /* as the peer saw it; 0 if it never answered */
 	uint64_t congestion_marks;
-	struct path_class classes[PROBE_CLASS_COUNT];
+	struct path_class classes[PROBE_CLASS_COUNT]; /* since the path was first probed */
+	struct path_recent recent;
 	/* The latest spell of RoCE-class loss, apart from pauses. A clean minute ends a spell. */
 	int64_t last_loss_ns; /* 0 if there was none */
 	uint32_t spell_losses[PATH_FLOWS];

@@ -44,6 +44,13 @@ static void put_loss_spell(struct json_object *object, const struct path *path)
 	}
 }
 
+static void put_recent(struct json_object *object, const struct path_recent *recent)
+{
+	json_put_integer(object, "seconds", recent->seconds);
+	json_put_integer(object, "sent", (int64_t)recent->classes[PROBE_CLASS_ROCE].sent);
+	json_put_integer(object, "lost", (int64_t)recent->classes[PROBE_CLASS_ROCE].lost);
+}
+
 struct json_object *path_to_json(const struct path *path)
 {
 	struct json_object *object = must(json_object_new_object());
@@ -67,6 +74,7 @@ struct json_object *path_to_json(const struct path *path)
 		put_seconds(member, "rtt_median_seconds", counts->rtt_median_ns);
 		put_seconds(member, "rtt_p99_seconds", counts->rtt_p99_ns);
 	}
+	put_recent(json_put_object(object, "recent"), &path->recent);
 	if (path->last_loss_ns)
 		put_loss_spell(json_put_object(object, "loss_spell"), path);
 	else
@@ -95,7 +103,9 @@ void paths_format_peer(const struct path *path, char *out, size_t size)
 struct row {
 	const char *port;
 	char peer[MAX_PEER_WIDTH + 1];
-	struct path_class classes[PROBE_CLASS_COUNT];
+	struct probe_count classes[PROBE_CLASS_COUNT];
+	int64_t rtt_median_ns;
+	int64_t rtt_p99_ns;
 	unsigned merged; /* clean paths; 0 for a path with a row of its own */
 };
 
@@ -103,23 +113,27 @@ typedef ARRAY(struct row) row_list;
 
 static bool is_clean(const struct path *path)
 {
-	return path->classes[PROBE_CLASS_ROCE].answered && !path->classes[PROBE_CLASS_ROCE].lost &&
-	       !path->classes[PROBE_CLASS_CONTROL].lost;
+	return path->classes[PROBE_CLASS_ROCE].answered &&
+	       !path->recent.classes[PROBE_CLASS_ROCE].lost &&
+	       !path->recent.classes[PROBE_CLASS_CONTROL].lost;
 }
 
-/* The row shows the slowest path's round trips. */
-static void merge(struct row *row, const struct path *path)
+static int64_t larger_of(int64_t a, int64_t b)
 {
-	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++) {
-		struct path_class *sum = &row->classes[i];
+	return a > b ? a : b;
+}
 
-		sum->sent += path->classes[i].sent;
-		if (path->classes[i].rtt_median_ns > sum->rtt_median_ns)
-			sum->rtt_median_ns = path->classes[i].rtt_median_ns;
-		if (path->classes[i].rtt_p99_ns > sum->rtt_p99_ns)
-			sum->rtt_p99_ns = path->classes[i].rtt_p99_ns;
+/* A row shows its slowest path's round trips. */
+static void add_figures(struct row *row, const struct path *path)
+{
+	const struct path_class *roce = &path->classes[PROBE_CLASS_ROCE];
+
+	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++) {
+		row->classes[i].sent += path->recent.classes[i].sent;
+		row->classes[i].lost += path->recent.classes[i].lost;
 	}
-	TEXT_FORMAT(row->peer, "%u paths", ++row->merged);
+	row->rtt_median_ns = larger_of(row->rtt_median_ns, roce->rtt_median_ns);
+	row->rtt_p99_ns = larger_of(row->rtt_p99_ns, roce->rtt_p99_ns);
 }
 
 static void add_path(row_list *rows, const struct path *path, bool mergeable)
@@ -128,7 +142,8 @@ static void add_path(row_list *rows, const struct path *path, bool mergeable)
 
 	array_each(each, rows) {
 		if (mergeable && each->merged && text_equal(each->port, path->port)) {
-			merge(each, path);
+			add_figures(each, path);
+			TEXT_FORMAT(each->peer, "%u paths", ++each->merged);
 			return;
 		}
 	}
@@ -136,7 +151,7 @@ static void add_path(row_list *rows, const struct path *path, bool mergeable)
 	row->port = path->port;
 	row->merged = mergeable;
 	paths_format_peer(path, row->peer, sizeof(row->peer));
-	memcpy(row->classes, path->classes, sizeof(row->classes));
+	add_figures(row, path);
 }
 
 static void print_cells(FILE *out, const int widths[2], const char *const cells[6])
@@ -154,8 +169,8 @@ static void print_row(FILE *out, const int widths[2], const struct row *row)
 	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
 		TEXT_FORMAT(lost[i], "%" PRIu64 "/%" PRIu64, row->classes[i].lost,
 			    row->classes[i].sent);
-	paths_format_rtt(row->classes[PROBE_CLASS_ROCE].rtt_median_ns, median);
-	paths_format_rtt(row->classes[PROBE_CLASS_ROCE].rtt_p99_ns, p99);
+	paths_format_rtt(row->rtt_median_ns, median);
+	paths_format_rtt(row->rtt_p99_ns, p99);
 	print_cells(out, widths,
 		    (const char *[]){ row->port, row->peer, lost[0], lost[1], median, p99 });
 }
@@ -191,6 +206,15 @@ static void print_bounds(FILE *out, const finding_list *findings)
 	}
 }
 
+static void print_window(FILE *out, const struct report *report)
+{
+	int64_t seconds = 0;
+
+	array_each(path, &report->paths)
+		seconds = larger_of(seconds, path->recent.seconds);
+	fprintf(out, "Losses are of the last %" PRId64 " s.\n", seconds);
+}
+
 void paths_print(FILE *out, const struct report *report)
 {
 	static const char *const titles[] = { "PORT",         "PEER",    "ROCE LOST",
@@ -208,6 +232,8 @@ void paths_print(FILE *out, const struct report *report)
 		print_cells(out, widths, titles);
 	array_each(row, &rows)
 		print_row(out, widths, row);
+	if (rows.count && report->head.keeper.running)
+		print_window(out, report);
 	print_bounds(out, &report->findings);
 	array_free(&rows);
 }

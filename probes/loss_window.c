@@ -3,9 +3,6 @@
 #include <math.h>
 
 #include "common/text.h"
-#include "probes/timing.h"
-
-#define SLICE_NS (5 * NS_PER_S)
 
 enum {
 	/* Loss that goes on leaves a gap of this many times its mean once in 3,000 gaps. */
@@ -15,9 +12,9 @@ enum {
 
 struct loss_count loss_window_total(const struct loss_window *window)
 {
-	struct loss_count total = { 0 };
+	struct loss_count total = { .seconds = window_seconds(window->begun_ns, window->now_ns) };
 
-	for (unsigned i = 0; i < LOSS_SLICES; i++) {
+	for (unsigned i = 0; i < WINDOW_SLICES; i++) {
 		total.probes += window->slices[i].probes;
 		total.lost += window->slices[i].lost;
 		total.since_ns = earliest_of(total.since_ns, window->slices[i].since_ns);
@@ -30,13 +27,13 @@ struct loss_count loss_window_total(const struct loss_window *window)
 
 void loss_window_add_probe(struct loss_window *window)
 {
-	window->slices[window->newest % LOSS_SLICES].probes++;
+	window->slices[window->newest % WINDOW_SLICES].probes++;
 	window->probes_since_loss++;
 }
 
 void loss_window_add_loss(struct loss_window *window, struct random_loss loss, const char *peer)
 {
-	struct loss_count *slice = &window->slices[window->newest % LOSS_SLICES];
+	struct loss_count *slice = &window->slices[window->newest % WINDOW_SLICES];
 
 	if (!loss.count)
 		return;
@@ -51,12 +48,14 @@ void loss_window_add_loss(struct loss_window *window, struct random_loss loss, c
 
 void loss_window_advance(struct loss_window *window, unsigned threshold, int64_t now_ns)
 {
-	int64_t newest = now_ns / SLICE_NS;
+	int64_t newest = now_ns / WINDOW_SLICE_NS;
 	struct loss_count total;
 
-	for (int64_t i = latest_of(window->newest, newest - LOSS_SLICES) + 1; i <= newest; i++)
-		window->slices[i % LOSS_SLICES] = (struct loss_count){ 0 };
+	for (int64_t i = latest_of(window->newest, newest - WINDOW_SLICES) + 1; i <= newest; i++)
+		window->slices[i % WINDOW_SLICES] = (struct loss_count){ 0 };
 	window->newest = newest;
+	window->now_ns = now_ns;
+	window->begun_ns = earliest_of(window->begun_ns, now_ns);
 	total = loss_window_total(window);
 	if (total.lost < threshold)
 		return;
@@ -78,7 +77,8 @@ void loss_window_recover(struct loss_window *window)
 	    (clean < MIN_RECOVERY_PROBES || clean * total.lost < RECOVERY_GAPS * lossy))
 		return;
 	window->raised = false;
-	for (unsigned i = 0; i < LOSS_SLICES; i++)
+	window->begun_ns = window->now_ns;
+	for (unsigned i = 0; i < WINDOW_SLICES; i++)
 		window->slices[i] = (struct loss_count){ 0 };
 }
 

@@ -4,20 +4,20 @@
 
 #include "common/finding.h"
 #include "probes/diagnosis.h"
-
-enum {
-	LOSS_SLICES = 12
-};
+#include "probes/timing.h"
 
 struct loss_count {
 	uint64_t probes;
 	uint64_t lost;
 	int64_t since_ns; /* of the first loss */
+	uint32_t seconds; /* that a total covers; 0 for the whole of a bounded run */
 };
 
 /* All zero is empty. */
 struct loss_window {
-	struct loss_count slices[LOSS_SLICES];
+	struct loss_count slices[WINDOW_SLICES];
+	int64_t begun_ns; /* when it was last empty */
+	int64_t now_ns;
 	int64_t newest; /* slices since the clock began */
 	uint64_t probes_since_loss;
 	char peer[PEER_NAME_SIZE]; /* of all the losses; empty if they have several */

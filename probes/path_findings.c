@@ -35,6 +35,7 @@ static void add_address(struct finding *finding, const char *key, const struct a
 static struct finding *begin(const struct path *path, enum finding_id id, int64_t onset_ns,
 			     finding_list *findings)
 {
+	const struct probe_count *counts = path->recent.classes;
 	char destination[ADDRESS_TEXT_SIZE];
 	struct finding *finding;
 
@@ -47,12 +48,11 @@ static struct finding *begin(const struct path *path, enum finding_id id, int64_
 	finding_add_text(finding, "peer_port", "%s", path->peer_port);
 	add_address(finding, "source", &path->source);
 	add_address(finding, "destination", &path->destination);
-	finding_add_number(finding, "roce_sent", (double)path->classes[PROBE_CLASS_ROCE].sent);
-	finding_add_number(finding, "roce_lost", (double)path->classes[PROBE_CLASS_ROCE].lost);
-	finding_add_number(finding, "control_sent",
-			   (double)path->classes[PROBE_CLASS_CONTROL].sent);
-	finding_add_number(finding, "control_lost",
-			   (double)path->classes[PROBE_CLASS_CONTROL].lost);
+	finding_add_number(finding, "window_seconds", path->recent.seconds);
+	finding_add_number(finding, "roce_sent", (double)counts[PROBE_CLASS_ROCE].sent);
+	finding_add_number(finding, "roce_lost", (double)counts[PROBE_CLASS_ROCE].lost);
+	finding_add_number(finding, "control_sent", (double)counts[PROBE_CLASS_CONTROL].sent);
+	finding_add_number(finding, "control_lost", (double)counts[PROBE_CLASS_CONTROL].lost);
 	return finding;
 }
 
@@ -183,7 +183,12 @@ static void describe_count(struct finding *finding, struct loss_count count)
 	append_grouped(finding->summary, sizeof(finding->summary), count.lost);
 	TEXT_APPEND(finding->summary, " of ");
 	append_grouped(finding->summary, sizeof(finding->summary), count.probes);
-	TEXT_APPEND(finding->summary, " lost: ");
+	TEXT_APPEND(finding->summary, " lost");
+	if (count.seconds) {
+		TEXT_APPEND(finding->summary, " in %u s", count.seconds);
+		finding_add_number(finding, "window_seconds", count.seconds);
+	}
+	TEXT_APPEND(finding->summary, ": ");
 	finding_add_number(finding, "probes", (double)count.probes);
 	finding_add_number(finding, "lost", (double)count.lost);
 }

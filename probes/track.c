@@ -55,6 +55,7 @@ void track_sent(struct track *track, const struct probe_message *request)
 					    .probe_class = (uint8_t)probe_class,
 					    .cell = (uint8_t)next_cell(track, probe_class) });
 	track->path.classes[probe_class].sent++;
+	recent_add_sent(&track->recent, probe_class, request->sent_ns);
 	track->last_sent_ns = request->sent_ns;
 	stats->sent++;
 	stats->waiting_since_ns = earliest_of(stats->waiting_since_ns, request->sent_ns);
@@ -194,6 +195,8 @@ static void settle(struct track *track, const struct pending_probe *probe)
 	}
 	track->path.classes[probe->probe_class].lost += lost;
 	track->totals->stats.classes[probe->probe_class].lost += lost;
+	if (lost)
+		recent_add_lost(&track->recent, probe->probe_class, probe->sent_ns);
 	if (lost && roce && probe->sent_ns <= track->paused_before_ns) {
 		diagnosis_add_pause(&track->diagnosis);
 		doubt(track, probe);
@@ -236,6 +239,17 @@ static void summarise(struct track *track)
 		round_trips_summarise(&track->classes[i].round_trips, &track->path.classes[i]);
 }
 
+static struct path_recent whole_run(const struct track *track)
+{
+	struct path_recent run = { .seconds = seconds_since(track->recent.first_ns,
+							    track->last_sent_ns) };
+
+	for (unsigned i = 0; i < PROBE_CLASS_COUNT; i++)
+		run.classes[i] = (struct probe_count){ track->path.classes[i].sent,
+						       track->path.classes[i].lost };
+	return run;
+}
+
 bool track_advance(struct track *track, int64_t now_ns)
 {
 	bool overdue = mark_overdue(track, now_ns);
@@ -254,6 +268,8 @@ bool track_advance(struct track *track, int64_t now_ns)
 		track->summarised_ns = now_ns;
 		summarise(track);
 	}
+	track->path.recent =
+		track->lasting ? whole_run(track) : recent_total(&track->recent, now_ns);
 	if (!track->lasting)
 		diagnosis_recover(&track->diagnosis, now_ns);
 	return overdue;

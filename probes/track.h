@@ -8,6 +8,7 @@
 #include "common/path.h"
 #include "probes/diagnosis.h"
 #include "probes/loss_window.h"
+#include "probes/recent.h"
 #include "probes/rewrite.h"
 #include "probes/round_trips.h"
 
@@ -47,6 +48,7 @@ struct track {
 	size_t aged;        /* how many of them are older than the overdue time */
 	unsigned in_flight; /* the unanswered of the rest */
 	struct track_class classes[PROBE_CLASS_COUNT];
+	struct recent recent;
 	int64_t summarised_ns; /* when `path` last got its round trips */
 
 	/* Each applies to probes sent before then. */

@@ -292,6 +292,33 @@ static void test_repeated_and_foreign_replies_count_once(void **state)
 	track_free(&track);
 }
 
+static void test_recent_figures_forget_a_storm_but_a_bounded_run_does_not(void **state)
+{
+	struct path_sim *sim = path_sim_new(1);
+	const struct path *daemon = &sim->tracks[0].path;
+	const struct path *check = &sim->tracks[1].path;
+	const struct probe_count *recent = &daemon->recent.classes[PROBE_CLASS_ROCE];
+
+	(void)state;
+	sim->tracks[1].lasting = true;
+	path_sim_run(sim, 10);
+	assert_int_equal(daemon->recent.seconds, 10);
+	sim->paused = true;
+	path_sim_run(sim, 20);
+	sim->paused = false;
+	path_sim_run(sim, 20);
+	assert_true(recent->lost > 20);
+	assert_int_equal(recent->lost, daemon->classes[PROBE_CLASS_ROCE].lost);
+	path_sim_run(sim, 200);
+	assert_int_equal(recent->lost, 0);
+	assert_in_range(daemon->recent.seconds, 55, 60);
+	assert_in_range(recent->sent, 55 * 10 / SIM_PEERS, 60 * 10 / SIM_PEERS);
+	assert_in_range(loss_window_total(&sim->totals.loss).seconds, 55, 60);
+	assert_int_equal(check->recent.seconds, 250);
+	assert_true(check->recent.classes[PROBE_CLASS_ROCE].lost > 20);
+	path_sim_free(sim);
+}
+
 static void test_a_pass_states_its_bound(void **state)
 {
 	static const struct {
@@ -328,6 +355,7 @@ int main(void)
 		cmocka_unit_test(test_a_finding_has_its_onset_and_evidence),
 		cmocka_unit_test(test_the_next_hop_gets_three_tries),
 		cmocka_unit_test(test_repeated_and_foreign_replies_count_once),
+		cmocka_unit_test(test_recent_figures_forget_a_storm_but_a_bounded_run_does_not),
 		cmocka_unit_test(test_a_pass_states_its_bound),
 	};
 

@@ -20,7 +20,7 @@ static void add_path(struct report *report, unsigned rail, unsigned peer, uint64
 	assert_int_equal(address_parse("10.0.0.2", &path->destination), 0);
 	path->classes[PROBE_CLASS_ROCE] =
 		(struct path_class){ 500, 500 - lost, lost, 4000 + 100 * peer, 2500000 };
-	path->classes[PROBE_CLASS_CONTROL] = (struct path_class){ .sent = 125, .answered = 125 };
+	path->recent = (struct path_recent){ 60, { { 500, lost }, { 125, 0 } } };
 }
 
 static void test_clean_paths_share_a_row(void **state)
@@ -50,10 +50,34 @@ static void test_clean_paths_share_a_row(void **state)
 	report_free(&report);
 }
 
+static void test_a_daemon_shows_only_recent_losses(void **state)
+{
+	struct report report = { .head.keeper.running = true };
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = must(open_memstream(&text, &size));
+
+	(void)state;
+	add_path(&report, 0, 1, 0);
+	report.paths.items->classes[PROBE_CLASS_ROCE].lost = 4284;
+	path_findings_add_pass((struct loss_count){ .probes = 500, .seconds = 58 }, "rdma0",
+			       &report.findings);
+	paths_print(out, &report);
+	fclose(out);
+	assert_string_equal(
+		text, "PORT   PEER               ROCE LOST  CONTROL LOST    RTT P50    RTT P99\n"
+		      "rdma0  gpu1 (10.0.0.2)        0/500         0/125     4.1 us    2.50 ms\n"
+		      "Losses are of the last 60 s.\n"
+		      "rdma0: 0 of 500 lost in 58 s: under 0.6%\n");
+	free(text);
+	report_free(&report);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_clean_paths_share_a_row),
+		cmocka_unit_test(test_a_daemon_shows_only_recent_losses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
