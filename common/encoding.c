@@ -56,6 +56,9 @@ static char *from_utf16(const char *bytes, size_t length, bool big_endian, char 
 	return length % 2 ? NULL : out;
 }
 
+/* Of the forms below. A fleet's reports are too long to try each form at each byte. */
+#define FIRST_BYTES "\r\xc2\xe2\xef"
+
 /* Returns the length of what stands at `text`, and in *plain the byte for it, or 0 for none. */
 static size_t plain_form(const char *text, char *plain)
 {
@@ -85,8 +88,13 @@ static void make_plain(char *text)
 	char *out = text;
 
 	while (*text) {
+		size_t run = strcspn(text, FIRST_BYTES);
 		char plain;
 
+		out = (char *)memmove(out, text, run) + run;
+		text += run;
+		if (!*text)
+			break;
 		text += plain_form(text, &plain);
 		if (plain == '\r' && !has_line_feed)
 			plain = '\n';

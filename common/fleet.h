@@ -123,8 +123,9 @@ enum host_state {
 };
 
 struct fleet_host {
-	char *name;     /* as it was listed; for a file, as the report has it */
-	char *hostname; /* as the report has it; empty if there is none */
+	char *name;         /* as it was listed; for a file, as the report has it */
+	char *hostname;     /* as the report has it; empty if there is none */
+	bool named_by_file; /* which cannot be read, so its peers may call it otherwise */
 	enum host_state state;
 	char problem[160]; /* why it is not HOST_REPORTED; it then has no ports, paths or symptoms
 			    */

@@ -14,6 +14,7 @@
 
 #include "agent/host/file.h"
 #include "agent/output_file.h"
+#include "common/encoding.h"
 #include "common/text.h"
 #include "exporters/fleet_parse.h"
 #include "exporters/json.h"
@@ -47,7 +48,9 @@ static int is_report(const struct dirent *entry)
 static int parse_file(const char *path, parse_fn *parse, struct fleet_host *host, struct error *err)
 {
 	struct stat status;
+	const char *problem;
 	size_t length;
+	char *bytes;
 	char *text;
 	int rc;
 
@@ -58,11 +61,15 @@ static int parse_file(const char *path, parse_fn *parse, struct fleet_host *host
 		return error_set(err, -EINVAL, "it is not a regular file");
 	if (status.st_size > MAX_REPORT_BYTES)
 		return error_set(err, -EFBIG, "it is larger than 4 MiB");
-	rc = file_read_whole(path, (size_t)status.st_size, &text, &length);
+	rc = file_read_whole(path, (size_t)status.st_size, &bytes, &length);
 	if (rc < 0)
 		return error_set(err, rc, "%s",
 				 rc == -EFBIG ? "it is still being written" : strerror(-rc));
-	rc = parse(text, length, host, err);
+	text = encoding_decode(bytes, length, &problem);
+	free(bytes);
+	if (!text)
+		return error_set(err, -EINVAL, "it %s", problem);
+	rc = parse(text, strlen(text), host, err);
 	free(text);
 	return rc;
 }
@@ -79,6 +86,7 @@ static void read_entry(const char *directory, const char *file, struct fleet_hos
 		host->hostname = loose_copy("", 1);
 		host->state = HOST_SILENT;
 		host->verdict = VERDICT_UNKNOWN;
+		host->named_by_file = true;
 		TEXT_FORMAT(host->problem, "its file cannot be read: %s", err.text);
 		return;
 	}

@@ -153,6 +153,45 @@ void peers_resolve(struct fleet *fleet)
 	array_free(&directory.addresses);
 }
 
+/* The one unreadable file whose name no peer goes by; or NULL. */
+static struct fleet_host *only_unclaimed_file(const struct fleet *fleet)
+{
+	bool *probed = must_alloc(fleet->hosts.count + 1, sizeof(*probed));
+	struct fleet_host *found = NULL;
+	size_t count = 0;
+
+	array_each(host, &fleet->hosts)
+		array_each(path, &host->paths)
+			if (path->far.host != FLEET_NONE)
+				probed[path->far.host] = true;
+	array_each(host, &fleet->hosts) {
+		if (host->named_by_file && !probed[host - fleet->hosts.items]) {
+			found = host;
+			count++;
+		}
+	}
+	free(probed);
+	return count == 1 ? found : NULL;
+}
+
+/* One host without a report and one file without a host are not two hosts. */
+static void add_strangers(struct fleet *fleet, const struct alias *strangers, size_t count)
+{
+	struct fleet_host *file = count == 1 ? only_unclaimed_file(fleet) : NULL;
+	char problem[sizeof(file->problem)];
+
+	if (!file) {
+		for (size_t i = 0; i < count; i++)
+			fleet_add_silent(fleet, strangers[i].name,
+					 "others probe it, but there is no report of it");
+		return;
+	}
+	TEXT_FORMAT(problem, "taken to be %s.json; %s", file->name, file->problem);
+	TEXT_COPY(file->problem, problem);
+	free(file->name);
+	file->name = must(strdup(strangers->name));
+}
+
 size_t peers_take_strangers(struct fleet *fleet)
 {
 	ARRAY(struct alias) strangers = { 0 };
@@ -168,14 +207,11 @@ size_t peers_take_strangers(struct fleet *fleet)
 				array_push(&strangers)->name = symptom->peer;
 	}
 	array_sort(&strangers, compare_names);
-	array_each(stranger, &strangers) {
-		if (stranger > strangers.items && compare_names(stranger - 1, stranger) == 0)
-			continue;
-		count++;
-		if (!fleet->listed)
-			fleet_add_silent(fleet, stranger->name,
-					 "others probe it, but there is no report of it");
-	}
+	array_each(stranger, &strangers)
+		if (!count || compare_names(&strangers.items[count - 1], stranger) != 0)
+			strangers.items[count++] = *stranger;
+	if (!fleet->listed)
+		add_strangers(fleet, strangers.items, count);
 	array_free(&strangers);
 	return count;
 }
