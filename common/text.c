@@ -6,42 +6,91 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
+
 enum {
 	LONGEST_WORD = 48
 };
 
-/* The length of the printable UTF-8 character at `at`, or 0. */
-static size_t printable_length(const unsigned char *at)
+/* The length of the valid UTF-8 character at `at`, or 0. */
+static size_t decode(const unsigned char *at, uint32_t *point)
 {
-	static const uint32_t smallest[] = { 0, 0, 0xa0, 0x800, 0x10000 };
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-	uint32_t point = at[0] & (0xffU >> (length + 1));
 
-	if (at[0] < 0x80)
-		return at[0] >= 0x20 && at[0] != 0x7f;
+	*point = at[0];
 	if (at[0] < 0xc2 || at[0] > 0xf4)
-		return 0;
+		return at[0] < 0x80;
+	*point &= 0xffU >> (length + 1);
 	for (size_t i = 1; i < length; i++) {
 		if ((at[i] & 0xc0) != 0x80)
 			return 0;
-		point = point << 6 | (at[i] & 0x3fU);
+		*point = *point << 6 | (at[i] & 0x3fU);
 	}
-	if (point < smallest[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+	if (*point < smallest[length] || *point > 0x10ffff || (*point & ~0x7ffU) == 0xd800)
 		return 0;
 	return length;
 }
 
+/* Unicode's controls, line and paragraph separators, and default-ignorable code points. */
+static bool is_invisible(uint32_t point)
+{
+	static const uint32_t ranges[][2] = {
+		{ 0x0000, 0x001f },   { 0x007f, 0x009f },   { 0x00ad, 0x00ad },
+		{ 0x034f, 0x034f },   { 0x061c, 0x061c },   { 0x115f, 0x1160 },
+		{ 0x17b4, 0x17b5 },   { 0x180b, 0x180f },   { 0x200b, 0x200f },
+		{ 0x2028, 0x202e },   { 0x2060, 0x206f },   { 0x3164, 0x3164 },
+		{ 0xfe00, 0xfe0f },   { 0xfeff, 0xfeff },   { 0xffa0, 0xffa0 },
+		{ 0xfff0, 0xfffb },   { 0x1bca0, 0x1bca3 }, { 0x1d173, 0x1d17a },
+		{ 0xe0000, 0xe0fff },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(ranges) && point >= ranges[i][0]; i++)
+		if (point <= ranges[i][1])
+			return true;
+	return false;
+}
+
+size_t text_escape_next(const char *text, char escape[TEXT_ESCAPE_SIZE])
+{
+	uint32_t point;
+	size_t length = decode((const unsigned char *)text, &point);
+
+	if (length && !is_invisible(point))
+		escape[0] = '\0';
+	else if (length <= 1)
+		snprintf(escape, TEXT_ESCAPE_SIZE, "\\x%02x", (unsigned char)*text);
+	else if (point <= UINT16_MAX)
+		snprintf(escape, TEXT_ESCAPE_SIZE, "\\u%04x", point);
+	else
+		snprintf(escape, TEXT_ESCAPE_SIZE, "\\u%04x\\u%04x",
+			 (uint16_t)(0xd7c0 + (point >> 10)), 0xdc00 | (point & 0x3ff));
+	return length ? length : 1;
+}
+
 void text_vformat(char *out, size_t size, const char *format, va_list args)
 {
+	const char *last = out + size - 1;
+
 	if (vsnprintf(out, size, format, args) < 0)
 		out[0] = '\0';
 	while (*out) {
-		size_t length = printable_length((const unsigned char *)out);
+		char escape[TEXT_ESCAPE_SIZE];
+		size_t length = text_escape_next(out, escape);
+		size_t width = escape[0] ? strlen(escape) : length;
+		size_t rest;
 
-		if (!length)
-			*out = '?';
-		out += length ? length : 1;
+		if (width > (size_t)(last - out))
+			break;
+		if (escape[0]) {
+			rest = strnlen(out + length, (size_t)(last - out) - width);
+			memmove(out + width, out + length, rest);
+			memcpy(out, escape, width);
+			out[width + rest] = '\0';
+		}
+		out += width;
 	}
+	*out = '\0';
 }
 
 void text_format(char *out, size_t size, const char *format, ...)

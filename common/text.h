@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 /*
- * These truncate to fit, always terminate, and replace control characters and invalid UTF-8
- * with '?', so that outside text is safe on a terminal and valid in JSON and metrics.
+ * These truncate to fit, always terminate, and escape invalid UTF-8 and control and invisible
+ * characters, so that outside text reads as it is on a terminal and is valid in JSON and metrics.
  */
 void text_vformat(char *out, size_t size, const char *format, va_list args)
 	__attribute__((format(printf, 3, 0)));
@@ -27,6 +27,16 @@ void text_append(char *out, size_t size, const char *format, ...)
 #define TEXT_FORMAT(array, ...) text_format(array, TEXT_SIZE(array), __VA_ARGS__)
 #define TEXT_APPEND(array, ...) text_append(array, TEXT_SIZE(array), __VA_ARGS__)
 #define TEXT_COPY(array, source) text_format(array, TEXT_SIZE(array), "%s", source)
+
+enum {
+	TEXT_ESCAPE_SIZE = 16
+};
+
+/*
+ * Returns the length of the first character. `escape` is empty if that may be shown as it is;
+ * otherwise it is \xNN for one byte, or the JSON escape for a longer character.
+ */
+size_t text_escape_next(const char *text, char escape[TEXT_ESCAPE_SIZE]);
 
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);

@@ -66,7 +66,19 @@ void json_print(FILE *out, struct json_object *value)
 {
 	int flags =
 		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text = json_object_to_json_string_ext(value, flags);
 
-	fprintf(out, "%s\n", json_object_to_json_string_ext(value, flags));
+	/* Another host's JSON may pass through, and json-c escapes only ASCII's controls. */
+	while (*text) {
+		char escape[TEXT_ESCAPE_SIZE];
+		size_t length = text_escape_next(text, escape);
+
+		if (!escape[0] || *text == '\n')
+			fwrite_unlocked(text, 1, length, out);
+		else
+			fprintf(out, "%s%s", length == 1 ? "\\" : "", escape);
+		text += length;
+	}
+	putc('\n', out);
 	json_object_put(value);
 }

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.fleet_reports import Fleet
 from tests.lab.paths import product
 
 DRIFT = {"id": "qos.pfc", "status": "fail", "blame": "host", "port": "rail0",
@@ -108,9 +109,42 @@ def test_a_hosts_own_failure_is_shown_and_counts(tmp_path):
     (tmp_path / "b.json").write_text(report("gpu1\x1b[2J", DRIFT))
     result = fabric("--from", tmp_path, "--json")
     answer = json.loads(result.stdout)
-    assert result.returncode == 1 and answer["findings"] == [DRIFT | {"host": "gpu1?[2J"}]
+    assert result.returncode == 1 and answer["findings"] == [DRIFT | {"host": r"gpu1\x1b[2J"}]
     assert {"schema", "host", "verdict", "ports", "paths"} <= answer.keys()
-    assert "fail  qos.pfc  gpu1?[2J rail0: pfc is none" in fabric("--from", tmp_path).stdout
+    assert r"fail  qos.pfc  gpu1\x1b[2J rail0: pfc is none" in fabric("--from", tmp_path).stdout
+
+
+def test_invisible_characters_are_shown_escaped_and_other_scripts_are_not(servers, tmp_path):
+    finding = DRIFT | {"summary": "a\u202eb \u05d0", "evidence": {"k\u2066": "v\u200f"}}
+    (tmp_path / "a.json").write_text(report("gpu\u202e0", finding))
+    daemon = servers.answering(json.dumps({"schema": 1, "host": "gpu0",
+                                           "incidents": [{"number": 1, "finding": finding}]}))
+    plain = fabric("--from", tmp_path, "--html", tmp_path / "page").stdout
+    incidents = [subprocess.check_output([product(), "incidents", daemon, *flags], text=True)
+                 for flags in ([], ["--json"])]
+    for shown in (plain, (tmp_path / "page").read_text(), *incidents,
+                  fabric("--from", tmp_path, "--json").stdout):
+        assert "\\u202eb \u05d0" in shown and not {"\u202e", "\u2066", "\u200f"} & set(shown)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_report_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    fleet = Fleet(hosts=4, rails=1, leaf_size=2)
+    fleet.storm(1, [0, 2], rail=0)
+    fleet.save(tmp_path / "s")
+    clean = fabric("--from", tmp_path / "s", "--json").stdout
+    (tmp_path / "s/1.json").write_text(json.dumps(fleet.reports[1], indent=2), encoding,
+                                       newline="\r\n")
+    assert "fabric.storm" in clean and fabric("--from", tmp_path / "s", "--json").stdout == clean
+
+
+def test_a_host_whose_file_cannot_be_read_is_counted_once(tmp_path):
+    fleet = Fleet(hosts=4, rails=1, leaf_size=2)
+    fleet.save(tmp_path / "s")
+    (tmp_path / "s/1.json").write_text(json.dumps(fleet.reports[1]), "utf-32")
+    found = problems(fabric("--from", tmp_path / "s", "--json"))
+    assert list(found) == fleet.names
+    assert "1.json" in found["gpu1"] and "save it as UTF-8" in found["gpu1"]
 
 
 def test_warnings_count_only_when_strict(tmp_path):

@@ -10,11 +10,18 @@ static void test_outside_text_is_made_harmless(void **state)
 {
 	static const char *const rows[][2] = {
 		{ "leaf-1 \xc3\xa9", "leaf-1 \xc3\xa9" },
-		{ "a\033[2Jb\n", "a?[2Jb?" },
-		{ "\xc2\x9b", "??" },
-		{ "\xff\xc0\x80", "???" },
-		{ "\xed\xa0\x80", "???" },
-		{ "12345678901234\xc3\xa9", "12345678901234?" },
+		{ "a\033[2Jb\n", "a\\x1b[2Jb\\x0a" },
+		{ "\xc2\x9b", "\\u009b" },
+		{ "\xff\xc0\x80", "\\xff\\xc0\\x80" },
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80" },
+		{ "a\u200bb\u2028", "a\\u200bb\\u2028" },
+		{ "\U000e0041", "\\udb40\\udc41" },
+		/* Right-to-left letters, and the neighbours of what is escaped, can be seen. */
+		{ "\u05d0\u2010\u2027\u2030", "\u05d0\u2010\u2027\u2030" },
+		/* Neither a character nor an escape is cut in two. */
+		{ "12345678901234\xc3\xa9", "12345678901234" },
+		{ "1234567890\u200b", "1234567890" },
+		{ "\t1234567890\xc3\xa9", "\\x091234567890" },
 	};
 
 	(void)state;

@@ -96,9 +96,9 @@ static void a_newer_versions_finding_still_counts_and_its_text_is_made_safe(void
 	assert_int_equal(host.symptoms.count, 2);
 	assert_true(symptom->id == FINDING_ID_COUNT && symptom->status == STATUS_FAIL &&
 		    symptom->port == 0);
-	assert_string_equal(symptom->summary, "?[2J");
+	assert_string_equal(symptom->summary, "\\x1b[2J");
 	assert_string_equal(symptom_evidence(symptom, "n"), "1.5");
-	assert_string_equal(symptom_evidence(symptom, "t"), "x?");
+	assert_string_equal(symptom_evidence(symptom, "t"), "x\\x0a");
 	assert_int_equal(symptom[1].status, STATUS_UNKNOWN);
 	fleet_host_free(&host);
 }

@@ -150,7 +150,7 @@ static void test_ids_and_names_become_safe_text(void **state)
 			 .sender;
 	assert_string_equal(sender.chassis, "61:62:63:64:65:66");
 	assert_string_equal(sender.port, "e1");
-	assert_string_equal(sender.name, "a?[?");
+	assert_string_equal(sender.name, "a\\x1b[\\xff");
 }
 
 static void test_firmware_and_hosts_are_no_switches(void **state)

@@ -82,7 +82,7 @@ static int make_host(void **state)
 		TEXT_FORMAT(name, "rail%d", rail);
 		add_port(host, name);
 	}
-	raise_finding(host, host->tallies.items);
+	raise_finding(host, &host->tallies.items[FINDING_PORTS_COUNT]);
 	host->source = (struct metric_source){ &host->report, &host->tallies, NOW_NS };
 	*state = host;
 	return 0;

@@ -94,7 +94,7 @@ static void test_odd_answers_print_as_text(void **state)
 	assert_true(incidents_valid(answer));
 	incidents_print(out, answer, true);
 	fclose(out);
-	assert_non_null(strstr(text, "a?[2Jb"));
+	assert_non_null(strstr(text, "a\\x1b[2Jb"));
 	json_object_put(answer);
 }
 

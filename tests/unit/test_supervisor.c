@@ -68,7 +68,7 @@ static void ready_waits_for_the_keeper_but_not_for_a_pass(void **state)
 	scene->report.head.keeper = (struct keeper_status){ .running = true, .enforcing = true };
 	finding_raise(&scene->report.findings, FINDING_LINK_STATE, "rail0", "down\nMAINPID=1");
 	assert_string_equal(heard_at(scene, 1), "STATUS=enforcing; not-ready: link.state on rail0: "
-						"down?MAINPID=1|WATCHDOG=1|");
+						"down\\x0aMAINPID=1|WATCHDOG=1|");
 	scene->report.head.keeper.settled = true;
 	assert_string_equal(heard_at(scene, 2), "READY=1|");
 	assert_string_equal(heard_at(scene, 3), "");
