@@ -12,4 +12,7 @@ void judge_acs(const struct topology *topology, struct report *report);
 /* gpu.direct, if there are GPUs and adapters. */
 void judge_gpu_direct(const struct topology *topology, struct report *report);
 
+/* Whether this one link carries less than the port. */
+bool pcie_link_is_narrow(const struct nic *nic);
+
 #endif

@@ -10,7 +10,8 @@
 #include "common/port.h"
 
 enum {
-	MAX_PCI_DEPTH = 16
+	MAX_PCI_DEPTH = 16,
+	MAX_TWINS = 3,
 };
 
 enum acs_state {
@@ -25,6 +26,7 @@ struct pci_hop {
 	char address[PCI_ADDRESS_SIZE];
 	struct pcie_link link;    /* up to its parent; of an adapter, and of switches above it */
 	struct pcie_link ability; /* the best that both ends offer; zero unless it matters */
+	bool at_maximum;          /* the device itself can do no better, in any slot */
 	enum acs_state acs;       /* read only between a GPU and its adapters */
 };
 
@@ -46,7 +48,11 @@ enum support {
 struct nic {
 	struct port *port;
 	struct pci_path path;
-	bool has_link;        /* it is real hardware, and up */
+	bool has_link; /* it is real hardware, and up */
+	/* The adapter's other links to this host (Socket Direct); asked only where one is too few.
+	 */
+	size_t twin_count;
+	struct pci_path twins[MAX_TWINS];
 	enum support dma_buf; /* asked only where a GPU has no peer memory */
 	bool uses_ats;        /* asked only where ACS makes it matter */
 };

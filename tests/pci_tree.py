@@ -48,6 +48,17 @@ class GpuServer:
         for name, text in self._link("current", (speed, width)).items():
             self.write(address, name, text)
 
+    def limit(self, address: str, speed: float, width: int) -> None:
+        """What the device, or the slot below this bridge, can do."""
+        for name, text in self._link("max", (speed, width)).items():
+            self.write(address, name, text)
+
+    def join(self, *addresses: str) -> None:
+        """Makes them the links of one adapter."""
+        for address in addresses:
+            self._host.run(f"mkdir -p {TOP}/devices/{address}/infiniband/mlx5")
+            self.write(address, "infiniband/mlx5/sys_image_guid", "0200:0000:0000:0001\n")
+
     def set_acs(self, address: str, control: int) -> None:
         self.write(address, "config", config_space(control))
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/pci_regs.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum {
 	MOST_CAPABILITIES = (PCI_CFG_SPACE_EXP_SIZE - PCI_CFG_SPACE_SIZE) / 8,
 	FASTEST_GTS = 1024,
 	WIDEST = 32,
+	ADAPTER_ID_SIZE = 32,
 };
 
 static bool is_emulated(const char *address)
@@ -122,6 +124,7 @@ bool pci_read_links(struct pci_path *path)
 	if (!own->link.width && file_read_link_name(function, sizeof(function),
 						    PCI_DEVICES "/%s/physfn", own->address) == 0)
 		own->link = read_link(function, "current");
+	own->at_maximum = pcie_link_mbps(read_link(function, "max")) == pcie_link_mbps(own->link);
 	if (path->emulated)
 		return path->depth > 1 && !is_emulated(function);
 	own->ability = read_ability(own->link, function, own[-1].address);
@@ -132,6 +135,50 @@ bool pci_read_links(struct pci_path *path)
 			hop->ability = read_ability(hop->link, hop->address, hop[-1].address);
 	}
 	return true;
+}
+
+/* Every function of one adapter, on whichever link, has the same system image GUID. */
+static bool read_adapter_id(const char *address, char *id, size_t size)
+{
+	char pattern[PATH_MAX];
+	glob_t found;
+
+	TEXT_FORMAT(pattern, PCI_DEVICES "/%s/infiniband/*/sys_image_guid", address);
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return false;
+	file_read_text(id, size, "%s", found.gl_pathv[0]);
+	globfree(&found);
+	return id[strspn(id, "0:")];
+}
+
+static bool share_link(const struct pci_path *a, const struct pci_path *b)
+{
+	return a->depth < 2 || b->depth < 2 ||
+	       text_equal(a->hops[a->depth - 2].address, b->hops[b->depth - 2].address);
+}
+
+static void consider_twin(struct nic *nic, const char *own_id, const char *address)
+{
+	struct pci_path *twin = &nic->twins[nic->twin_count];
+	char id[ADAPTER_ID_SIZE];
+
+	if (read_adapter_id(address, id, sizeof(id)) && text_equal(id, own_id) &&
+	    !file_exists(PCI_DEVICES "/%s/physfn", address) && pci_read_path(address, twin) == 0 &&
+	    !share_link(&nic->path, twin) && pci_read_links(twin))
+		nic->twin_count++;
+}
+
+void pci_find_twins(struct nic *nic)
+{
+	char id[ADAPTER_ID_SIZE];
+	glob_t found;
+
+	if (!read_adapter_id(pci_path_device(&nic->path), id, sizeof(id)) ||
+	    glob(PCI_DEVICES "/*.0", 0, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc && nic->twin_count < MAX_TWINS; i++)
+		consider_twin(nic, id, strrchr(found.gl_pathv[i], '/') + 1);
+	globfree(&found);
 }
 
 static bool read_register(int fd, unsigned offset, uint32_t *value)

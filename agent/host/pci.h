@@ -13,6 +13,8 @@ int pci_read_path(const char *address, struct pci_path *path);
 void pci_read_socket(struct pci_path *path);
 /* Reads the links that can limit an adapter. Returns false if the adapter itself is emulated. */
 bool pci_read_links(struct pci_path *path);
+/* Finds the other links of the same adapter, and reads them. */
+void pci_find_twins(struct nic *nic);
 /* Reads ACS on the bridges from hop `first` down. */
 void pci_read_acs(struct pci_path *path, size_t first);
 bool pci_uses_ats(const char *address);

@@ -141,6 +141,35 @@ static void test_links(void **state)
 	}
 }
 
+static void test_an_adapter_may_be_narrow_by_design(void **state)
+{
+	struct pci_hop *own = &add_nic(0, 2, 400)->path.hops[DEVICE];
+
+	(void)state;
+	own->link = own->ability = GEN5(4);
+	expect(FINDING_PCIE_LINK, STATUS_WARN, "rail0", "too narrow");
+	own->at_maximum = true;
+	expect(FINDING_PCIE_LINK, STATUS_PASS, "rail0", "all that the adapter offers");
+	own[UPSTREAM - DEVICE].link = own[UPSTREAM - DEVICE].ability = GEN4(4);
+	expect(FINDING_PCIE_LINK, STATUS_WARN, "rail0", "PCIe switch");
+}
+
+static void test_socket_direct_links_add_up_and_each_is_judged(void **state)
+{
+	struct nic *nic = add_nic(0, 2, 800);
+	struct pci_hop *twin = &nic->twins[0].hops[DEVICE];
+
+	(void)state;
+	assert_true(pcie_link_is_narrow(nic));
+	expect(FINDING_PCIE_LINK, STATUS_WARN, "rail0", "too narrow");
+	nic->twins[nic->twin_count++] = path_to(4, 2);
+	expect(FINDING_PCIE_LINK, STATUS_PASS, "rail0", "2 links together 1008");
+	twin->link = twin->ability = GEN5(8);
+	expect(FINDING_PCIE_LINK, STATUS_WARN, "rail0", "too narrow");
+	twin->ability = GEN5(16);
+	expect(FINDING_PCIE_LINK, STATUS_WARN, "rail0", "0000:54:00.0 trained at gen5x8");
+}
+
 static void test_an_uplink_may_be_narrow_where_the_gpu_shares_the_switch(void **state)
 {
 	struct pci_hop *uplink = &add_nic(0, 2, 400)->path.hops[UPSTREAM];
@@ -288,6 +317,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_bandwidth_and_names_of_links),
 		cmocka_unit_test(test_links),
+		cmocka_unit_test_setup(test_an_adapter_may_be_narrow_by_design, start),
+		cmocka_unit_test_setup(test_socket_direct_links_add_up_and_each_is_judged, start),
 		cmocka_unit_test_setup(test_an_uplink_may_be_narrow_where_the_gpu_shares_the_switch,
 				       start),
 		cmocka_unit_test_setup(test_an_unreported_link_is_no_pass, start),
