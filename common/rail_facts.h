@@ -36,6 +36,13 @@ struct subnet_sharer {
 	struct arp_settings arp;
 };
 
+/* A route through a router that an address had earlier in this boot, and has no longer. */
+struct lost_gateway {
+	bool any;
+	char prefix[ADDRESS_TEXT_SIZE]; /* empty if it is not known */
+	int64_t for_ns;                 /* since it was first missed */
+};
+
 /* The way from one of a port's addresses to a neighbour in its subnet. */
 struct rail_route {
 	struct address source;
@@ -45,9 +52,11 @@ struct rail_route {
 	int error;               /* errno, if the kernel could not be asked */
 	struct egress bound;     /* given the netdev too, as the RDMA core asks */
 	struct egress by_source; /* given the address alone, as ARP filters and sockets ask */
-	bool has_gateway;     /* some route of this family leads through a router on the netdev */
-	struct address far;   /* behind such a router */
-	struct egress routed; /* to `far`, as the RDMA core asks */
+	bool has_gateway;      /* some route of this family leads through a router on the netdev */
+	struct address far;    /* behind such a router */
+	struct egress routed;  /* to `far`, as the RDMA core asks */
+	struct address prefix; /* that `far` is in */
+	struct lost_gateway lost;
 	struct arp_settings arp;
 	size_t sharer_count;
 	struct subnet_sharer sharers[MAX_SUBNET_SHARERS];

@@ -1,10 +1,14 @@
 #include "policies/route_rules.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 
 #define ARP_SYSCTLS "sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"
+/* A routing daemon or DHCP brings a route back within this long of a bounce. */
+#define CONVERGENCE_NS (60 * NS_PER_S)
 
 enum {
 	/* Plus the ifindex: clear of the tables that sites and network managers number from 1. */
@@ -17,10 +21,12 @@ enum trouble {
 	TROUBLE_NONE,
 	TROUBLE_UNKNOWN,
 	TROUBLE_NO_GATEWAY,
+	TROUBLE_LOST_GATEWAY,
 	TROUBLE_UNUSED_GATEWAY,
 	TROUBLE_SOCKETS,  /* RDMA is bound to its netdev, and still finds the way */
 	TROUBLE_USURPED,  /* and another rail answers for the address */
 	TROUBLE_FILTERED, /* and the port drops the peers' ARP requests */
+	TROUBLE_CUT_OFF,  /* its router is lost for good, and the other rails have theirs */
 	TROUBLE_RDMA,
 };
 
@@ -66,26 +72,67 @@ static bool is_point_to_point(const struct rail_route *route)
 	return address_host_bits(&route->source) <= POINT_TO_POINT_BITS;
 }
 
-/* Two hosts may be cabled back to back, so only the other rails can show that a router is due. */
-static bool lacks_gateway(const struct host *host, const struct rail_route *route)
+/* A storage or front-end port differs from the rails in its subnet's size, or in its adapter. */
+static bool are_alike(const struct device *device, const struct rail_route *route,
+		      const struct device *other_device, const struct rail_route *other)
 {
-	int routed_less_unrouted = 0;
-
-	if (route->has_gateway || !is_point_to_point(route))
+	if (address_is_ipv4(&other->source) != address_is_ipv4(&route->source))
 		return false;
-	array_each(device, &host->devices)
-		routes_each(other, device)
-			if (is_point_to_point(other) &&
-			    address_is_ipv4(&other->source) == address_is_ipv4(&route->source))
-				routed_less_unrouted += other->has_gateway ? 1 : -1;
-	return routed_less_unrouted > 0;
+	if (is_point_to_point(route))
+		return is_point_to_point(other);
+	return other->source.prefix_length == route->source.prefix_length &&
+	       text_equal(other_device->facts.model, device->facts.model);
 }
 
-static enum trouble trouble_beyond_subnet(const struct host *host, const struct rail_route *route)
+static bool is_routed(const struct device *device, const struct rail_route *like)
 {
+	routes_each(route, device)
+		if (route->has_gateway &&
+		    address_is_ipv4(&route->source) == address_is_ipv4(&like->source))
+			return true;
+	return false;
+}
+
+/*
+ * A rail may be one flat subnet, or a cable to another host, so only the other rails can show that
+ * a router is due: most have one, or half do and their routes take in this rail's subnet.
+ */
+static bool siblings_are_routed(const struct host *host, const struct device *device,
+				const struct rail_route *route)
+{
+	int routed_less_unrouted = 0;
+	bool taken_in = false;
+
+	array_each(sibling, &host->devices) {
+		bool alike = false;
+
+		routes_each(other, sibling) {
+			if (!are_alike(device, route, sibling, other))
+				continue;
+			alike = true;
+			taken_in = taken_in || (other->prefix.prefix_length &&
+						address_in_subnet(&route->source, &other->prefix));
+		}
+		if (alike)
+			routed_less_unrouted += is_routed(sibling, route) ? 1 : -1;
+	}
+	return routed_less_unrouted + taken_in > 0;
+}
+
+static enum trouble trouble_beyond_subnet(const struct host *host, const struct device *device,
+					  const struct rail_route *route)
+{
+	bool is_due;
+
 	if (route->routed.kind > EGRESS_OWN)
 		return TROUBLE_UNUSED_GATEWAY;
-	return lacks_gateway(host, route) ? TROUBLE_NO_GATEWAY : TROUBLE_NONE;
+	if (route->has_gateway)
+		return TROUBLE_NONE;
+	is_due = !is_routed(device, route) && siblings_are_routed(host, device, route);
+	if (route->lost.any)
+		return is_due && route->lost.for_ns >= CONVERGENCE_NS ? TROUBLE_CUT_OFF
+								      : TROUBLE_LOST_GATEWAY;
+	return is_due ? TROUBLE_NO_GATEWAY : TROUBLE_NONE;
 }
 
 /* Vendors advise ARP sysctls in place of source rules, and for RDMA they are enough. */
@@ -103,21 +150,23 @@ static bool is_guarded_subnet(const struct rail_route *route)
 	return carried;
 }
 
-static enum trouble trouble_of(const struct host *host, const struct rail_route *route)
+static enum trouble trouble_of(const struct host *host, const struct device *device,
+			       const struct rail_route *route)
 {
 	if (route->error)
 		return TROUBLE_UNKNOWN;
 	if (route->bound.kind > EGRESS_OWN)
 		return TROUBLE_RDMA;
 	if (route->by_source.kind <= EGRESS_OWN)
-		return trouble_beyond_subnet(host, route);
+		return trouble_beyond_subnet(host, device, route);
 	if (checks_return_route(&route->arp))
 		return TROUBLE_FILTERED;
 	for (size_t i = 0; i < route->sharer_count; i++)
 		if (answers_for(&route->sharers[i], route) &&
 		    is_rail(host, route->sharers[i].netdev))
 			return TROUBLE_USURPED;
-	return is_guarded_subnet(route) ? trouble_beyond_subnet(host, route) : TROUBLE_SOCKETS;
+	return is_guarded_subnet(route) ? trouble_beyond_subnet(host, device, route)
+					: TROUBLE_SOCKETS;
 }
 
 /* Jobs take an IPv4 address where there is one, and need only one that works. */
@@ -129,7 +178,7 @@ static bool is_unusable(const struct host *host, const struct device *device)
 		has_ipv4 = has_ipv4 || address_is_ipv4(&route->source);
 	routes_each(route, device)
 		if (address_is_ipv4(&route->source) == has_ipv4 &&
-		    trouble_of(host, route) < TROUBLE_USURPED)
+		    trouble_of(host, device, route) < TROUBLE_USURPED)
 			return false;
 	return true;
 }
@@ -198,6 +247,24 @@ static void describe_unused_gateway(const struct rail_route *route, struct findi
 	finding_add_text(finding, "bound_leaves_by", "%s", route->routed.netdev);
 }
 
+static void describe_lost_gateway(const struct rail_route *route, enum trouble trouble,
+				  struct finding *finding)
+{
+	struct route_words words = words_for(route);
+	const char *prefix = route->lost.prefix;
+
+	TEXT_FORMAT(finding->summary,
+		    "no route leads beyond %s: the port has lost its route %s%s%s", words.subnet,
+		    prefix[0] ? "to " : "through a router", prefix,
+		    trouble == TROUBLE_CUT_OFF ? ", and other rails have theirs" : "");
+	TEXT_FORMAT(finding->fix,
+		    "%s route add %s via ROUTER dev %s, in the table that had it; or, if it was "
+		    "removed on purpose: roceguard clear %s",
+		    words.ip, prefix[0] ? prefix : "FABRIC-PREFIX", route->netdev, finding->port);
+	finding_add_text(finding, "lost_prefix", "%s", prefix);
+	finding_add_number(finding, "lost_seconds", floor((double)route->lost.for_ns / NS_PER_S));
+}
+
 static void describe_route(const struct rail_route *route, enum trouble trouble,
 			   struct finding *finding)
 {
@@ -216,11 +283,13 @@ static void describe_route(const struct rail_route *route, enum trouble trouble,
 			    words.ip, words.source);
 	} else if (trouble == TROUBLE_NO_GATEWAY) {
 		TEXT_FORMAT(finding->summary,
-			    "no route leads beyond %s, while most rails have one through a router",
+			    "no route leads beyond %s, while other rails have one through a router",
 			    words.subnet);
 		TEXT_FORMAT(finding->fix,
 			    "%s route add FABRIC-PREFIX via ROUTER dev %s, as on those", words.ip,
 			    route->netdev);
+	} else if (trouble == TROUBLE_LOST_GATEWAY || trouble == TROUBLE_CUT_OFF) {
+		describe_lost_gateway(route, trouble, finding);
 	} else if (trouble == TROUBLE_UNUSED_GATEWAY) {
 		describe_unused_gateway(route, finding);
 	} else {
@@ -235,9 +304,9 @@ static void judge_routes(const struct host *host, const struct device *device,
 	struct finding *finding;
 
 	routes_each(route, device) {
-		enum trouble trouble = trouble_of(host, route);
+		enum trouble trouble = trouble_of(host, device, route);
 
-		if (worst ? trouble > trouble_of(host, worst)
+		if (worst ? trouble > trouble_of(host, device, worst)
 			  : trouble != TROUBLE_NONE || route->bound.kind != EGRESS_UNASKED)
 			worst = route;
 	}
@@ -246,7 +315,7 @@ static void judge_routes(const struct host *host, const struct device *device,
 	finding = finding_raise(findings, FINDING_ROUTE_RAIL, device->port.name, "%s", "");
 	if (!is_unusable(host, device))
 		finding->status = STATUS_WARN;
-	describe_route(worst, trouble_of(host, worst), finding);
+	describe_route(worst, trouble_of(host, device, worst), finding);
 }
 
 static void raise_arp(const struct device *device, const struct rail_route *route,

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "agent/host/file.h"
+#include "agent/host/route_memory.h"
 #include "agent/host/route_query.h"
 #include "common/text.h"
 
@@ -113,6 +114,7 @@ static void ask_beyond_subnet(const struct origin *origin, const struct routed *
 			continue;
 		route->routed = egress;
 		route->far = query.destination;
+		route->prefix = routed->prefixes[i];
 	}
 }
 
@@ -187,10 +189,11 @@ static bool read_route(const struct origin *origin, const struct address *addres
 	TEXT_COPY(route->netdev, origin->owner->name);
 	ask_about_neighbours(origin, route);
 	ask_beyond_subnet(origin, routed, route);
+	route_memory_update(route);
 	if (ipv4)
 		find_sharers(origin, route);
 	if (route->bound.kind <= EGRESS_OWN && route->by_source.kind <= EGRESS_OWN &&
-	    route->routed.kind <= EGRESS_OWN)
+	    route->routed.kind <= EGRESS_OWN && !route->lost.any)
 		return true;
 	if (ipv4)
 		read_arp(route->netdev, &route->arp);

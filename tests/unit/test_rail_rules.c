@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/clock.h"
 #include "policies/adapter_rules.h"
 #include "policies/gid_rules.h"
 #include "policies/route_rules.h"
@@ -136,6 +137,63 @@ static void test_back_to_back_links_need_no_router(void **state)
 	assert_int_equal(route_status(host.devices.items + 2, FINDING_ROUTE_RAIL), STATUS_PASS);
 }
 
+static struct rail_route *add_leaf_rail(const char *address, const char *model, const char *prefix)
+{
+	struct rail_route *route = add_address(add_rail(400, model, ""), address);
+
+	route->has_gateway = prefix && address_parse(prefix, &route->prefix) == 0;
+	return route;
+}
+
+static void test_other_rails_show_that_a_router_is_due(void **state)
+{
+	static const struct {
+		const char *address, *model; /* of the rail that has no router */
+		const char *prefixes[3];     /* of the others' routes; "" for none */
+		enum status status;
+	} rows[] = {
+		{ "10.0.9.1/24", "a", { "10.1.0.0/16", "10.2.0.0/16" }, STATUS_WARN },
+		{ "10.0.9.1/24", "a", { "0.0.0.0/0", "0.0.0.0/0" }, STATUS_WARN },
+		{ "10.0.9.1/24", "a", { "10.0.0.0/8" }, STATUS_WARN },
+		{ "10.0.9.1/24", "a", { "10.1.0.0/16" }, STATUS_PASS },
+		{ "10.0.9.1/24", "a", { "0.0.0.0/0" }, STATUS_PASS },
+		{ "10.0.9.1/24", "a", { "", "", "" }, STATUS_PASS },
+		{ "10.0.9.1/24", "a", { "10.0.0.0/8", "", "" }, STATUS_PASS },
+		{ "10.0.9.1/20", "a", { "10.1.0.0/16", "10.2.0.0/16" }, STATUS_PASS },
+		{ "10.0.9.1/24", "storage", { "10.1.0.0/16", "10.2.0.0/16" }, STATUS_PASS },
+		{ "fd00::1/24", "a", { "10.1.0.0/16", "10.2.0.0/16" }, STATUS_PASS },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		start_over(state);
+		add_leaf_rail(rows[i].address, rows[i].model, NULL);
+		for (size_t n = 0; n < COUNT_OF(rows[i].prefixes) && rows[i].prefixes[n]; n++) {
+			char address[ADDRESS_TEXT_SIZE];
+
+			TEXT_FORMAT(address, "10.%zu.9.1/24", n + 1);
+			add_leaf_rail(address, "a", rows[i].prefixes[n]);
+		}
+		if (route_status(host.devices.items, FINDING_ROUTE_RAIL) != (int)rows[i].status)
+			fail_msg("row %zu", i);
+	}
+}
+
+static void test_a_lost_route_fails_once_it_lasts_and_other_rails_have_theirs(void **state)
+{
+	struct lost_gateway lost = { true, "10.0.0.0/16", 3600 * NS_PER_S };
+
+	(void)state;
+	add_leaf_rail("10.0.9.1/24", "a", NULL)->lost = lost;
+	assert_int_equal(route_status(host.devices.items, FINDING_ROUTE_RAIL), STATUS_WARN);
+	assert_contains(findings.items[0].summary, "lost its route to 10.0.0.0/16");
+	add_leaf_rail("10.1.9.1/24", "a", "10.1.0.0/16");
+	add_leaf_rail("10.2.9.1/24", "a", "10.2.0.0/16");
+	assert_int_equal(route_status(host.devices.items, FINDING_ROUTE_RAIL), STATUS_FAIL);
+	assert_contains(findings.items[0].fix, "roceguard clear rail0");
+	host.devices.items[0].facts.routes[0].lost.for_ns = 59 * NS_PER_S;
+	assert_int_equal(route_status(host.devices.items, FINDING_ROUTE_RAIL), STATUS_WARN);
+}
+
 static int adapter_status(enum finding_id id, const char *port)
 {
 	findings.count = 0;
@@ -249,6 +307,8 @@ int main(void)
 		TEST(test_a_shared_subnet),
 		TEST(test_one_good_address_keeps_a_port_from_failing),
 		TEST(test_back_to_back_links_need_no_router),
+		TEST(test_other_rails_show_that_a_router_is_due),
+		TEST(test_a_lost_route_fails_once_it_lasts_and_other_rails_have_theirs),
 		TEST(test_speed),
 		TEST(test_firmware_is_compared_within_a_model),
 		TEST(test_devices_without_a_netdev),

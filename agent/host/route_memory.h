@@ -1,0 +1,12 @@
+/* Which addresses have had a route through a router in this boot. Only root's looks are kept. */
+#ifndef ROCEGUARD_AGENT_HOST_ROUTE_MEMORY_H
+#define ROCEGUARD_AGENT_HOST_ROUTE_MEMORY_H
+
+#include "common/rail_facts.h"
+
+/* Notes that the address has such a route; or, if it had one and has none, sets `lost`. */
+void route_memory_update(struct rail_route *route);
+/* Forgets the routes that the port's addresses have had. Returns how many of them were lost. */
+unsigned route_memory_clear(const struct port *port);
+
+#endif
