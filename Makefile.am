@@ -58,6 +58,7 @@ libroceguard_a_SOURCES = \
 	policies/draft.c policies/draft.h \
 	policies/enforcement.c policies/enforcement.h \
 	policies/field.c policies/field.h \
+	policies/flap_rules.c policies/flap_rules.h \
 	policies/gid_rules.c policies/gid_rules.h \
 	policies/gpu_direct.c \
 	policies/job_config.c policies/job_config.h \
@@ -195,9 +196,12 @@ libroceguard_a_SOURCES = \
 	exporters/page/markup.c \
 	exporters/page/page.h \
 	agent/candidates.c agent/candidates.h \
+	agent/clear.c \
 	agent/command_line.c agent/command_line.h \
 	agent/enforcer.c agent/enforcer.h \
 	agent/feed.c agent/feed.h \
+	agent/flap_store.c agent/flap_store.h \
+	agent/flaps.c agent/flaps.h \
 	agent/heard.c agent/heard.h \
 	agent/inventory.c agent/inventory.h \
 	agent/keeper.c agent/keeper.h \
@@ -231,6 +235,7 @@ libroceguard_a_SOURCES = \
 	agent/commands/switch_config.c \
 	agent/fleet/collector.c agent/fleet/collector.h \
 	agent/fleet/saved.c agent/fleet/saved.h \
+	agent/host/carrier.c agent/host/carrier.h \
 	agent/host/child.c agent/host/child.h \
 	agent/host/configfs.c agent/host/configfs.h \
 	agent/host/dcb.c agent/host/dcb.h \
@@ -253,6 +258,7 @@ libroceguard_a_SOURCES = \
 	agent/host/rdma.c agent/host/rdma.h \
 	agent/host/rdma_cm.c agent/host/rdma_cm.h \
 	agent/host/rivals.c agent/host/rivals.h \
+	agent/host/route_memory.c agent/host/route_memory.h \
 	agent/host/route_message.c agent/host/route_message.h \
 	agent/host/route_query.c agent/host/route_query.h \
 	agent/host/routes.c agent/host/routes.h \
@@ -324,6 +330,7 @@ UNIT_TESTS = \
 	tests/unit/test_counter_track \
 	tests/unit/test_detectors \
 	tests/unit/test_explanation \
+	tests/unit/test_flap_rules \
 	tests/unit/test_fleet_hosts \
 	tests/unit/test_fleet_parse \
 	tests/unit/test_fleet_paths \

@@ -19,6 +19,8 @@ static const struct command commands[] = {
 	{ "plan", command_plan, "", NULL, "what apply would change" },
 	{ "apply", command_apply, "force timeout", NULL, "make the ports meet the policy" },
 	{ "rollback", command_rollback, "force timeout", NULL, "undo the last apply" },
+	{ "clear", command_clear, "", "NETDEV",
+	  "after a repair, forget a port's carrier drops and lost routes" },
 	{ "init", command_init, "", NULL, "print a policy drafted from this host" },
 	{ "switch-config", command_switch_config, "format switch-ports speed port", NULL,
 	  "print the switch settings that match the policy" },
@@ -62,7 +64,8 @@ static const struct flag {
 	{ "token-file", "FILE", TYPE_TEXT, AT(token_file),
 	  "the shared token for /v1/, in place of the policy's token_file" },
 	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
-	{ "force", "", TYPE_SWITCH, AT(force), "disturb traffic even on a busy port" },
+	{ "force", "", TYPE_SWITCH, AT(force),
+	  "write even a busy port, or over the host's own set-up" },
 	{ "port", "NETDEV", TYPE_TEXT, AT(port), "for this port only" },
 	{ "format", "NAME", TYPE_TEXT, AT(format),
 	  "env: shell, plain, nccl, rccl, ucx; switch-config: table, cumulus, sonic" },
@@ -76,8 +79,7 @@ static const struct flag {
 	{ "timeout", "SECONDS", TYPE_SECONDS, AT(timeout_seconds), "stop waiting after this long" },
 	{ "brief", "", TYPE_SWITCH, AT(brief), "print one line: the verdict and its cause" },
 	{ "verbose", "", TYPE_SWITCH, AT(verbose), "say more" },
-	{ "policy", "FILE", TYPE_TEXT, AT(policy_path),
-	  "default " DEFAULT_POLICY_PATH ", else the lossless profile" },
+	{ "policy", "FILE", TYPE_TEXT, AT(policy_path), "default " DEFAULT_POLICY_PATH },
 	{ "json", "", TYPE_SWITCH, AT(json), "print the result as JSON" },
 #undef AT
 };

@@ -1,5 +1,6 @@
 #include "agent/surroundings.h"
 
+#include "agent/flaps.h"
 #include "agent/host/gpus.h"
 #include "agent/host/job_files.h"
 #include "agent/host/memlock.h"
@@ -45,6 +46,8 @@ static void report_pci(struct topology *topology, struct report *report)
 		pci_read_socket(&topology->nics.items[i].path);
 	topology_place(topology, &report->ports);
 	array_each(nic, &topology->nics) {
+		if (nic->has_link && pcie_link_is_narrow(nic))
+			pci_find_twins(nic);
 		if (nic->has_link)
 			judge_pcie_link(nic, report);
 		array_each(gpu, &topology->gpus)
@@ -107,6 +110,7 @@ void surroundings_report(const struct policy *policy, struct report *report)
 
 	if (!report->ports.count)
 		return;
+	flaps_report(policy, report);
 	report_pci(&topology, report);
 	report_jobs(policy, &topology, report);
 	topology_free(&topology);

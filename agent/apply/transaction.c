@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/apply/journal_store.h"
+#include "agent/flaps.h"
 #include "agent/host/links.h"
 #include "agent/host/rdma.h"
 #include "agent/host/runtime.h"
@@ -56,6 +57,7 @@ bool transaction_is_running(void)
 
 void transaction_end(struct transaction *transaction)
 {
+	flaps_end_writing(transaction->policy);
 	journal_free(&transaction->journal);
 	close(transaction->lock);
 }
@@ -128,6 +130,7 @@ static int run_writer(const struct transaction *transaction, const struct journa
 
 	writer->on_disturbance = transaction->on_disturbance;
 	writer->context = transaction->context;
+	flaps_begin_writing(transaction->policy);
 	rc = writer_run(writer);
 	if (rc < 0)
 		*why = writer->error;

@@ -50,15 +50,17 @@ int runtime_lock(const char *name, int64_t deadline_ns)
 	return fd;
 }
 
-void runtime_write(const char *name, const char *text)
+int runtime_write(const char *name, const char *text)
 {
 	char path[PATH_MAX];
+	int rc;
 
 	TEXT_FORMAT(path, RUNTIME_DIRECTORY "/%s", name);
-	if (file_replace_unsynced(path, text) == -ENOENT) {
-		mkdir(RUNTIME_DIRECTORY, 0755);
-		file_replace_unsynced(path, text);
-	}
+	rc = file_replace_unsynced(path, text);
+	if (rc != -ENOENT)
+		return rc;
+	mkdir(RUNTIME_DIRECTORY, 0755);
+	return file_replace_unsynced(path, text);
 }
 
 void runtime_read(const char *name, char *out, size_t size)

@@ -17,8 +17,8 @@ int runtime_lock(const char *name, int64_t deadline_ns);
 /* The path of a file in the runtime directory, which is made if it is missing. */
 void runtime_path(const char *name, char *out, size_t size);
 
-/* A short note. One that is missing reads as empty. */
-void runtime_write(const char *name, const char *text);
+/* A short note, replaced atomically: 0 or a negative errno. A missing one reads as empty. */
+int runtime_write(const char *name, const char *text);
 void runtime_read(const char *name, char *out, size_t size);
 
 /* Carry the port's `pending` and `disturbed_ns` from the process that writes to those that read. */

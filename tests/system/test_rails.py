@@ -1,8 +1,9 @@
-"""Routes, link speed, firmware and waivers on one host."""
+"""Routes, link speed and width, firmware and waivers on one host."""
 
 from tests.configuring import batch, check, observe, roceguard, set_policy
 from tests.daemon import daemons
 from tests.lab import wait_for
+from tests.pci_tree import GpuServer
 from tests.probing import finding_of
 
 
@@ -68,6 +69,58 @@ def test_a_routed_rail_that_lost_its_route(host):
     assert "finds no route" in finding_of(observe(host), "route.rail", "rail2")["summary"]
     host.run("ip rule add from 10.8.2.1 table 102")
     assert judged(host, "route.") == {}
+
+
+def test_a_rail_on_a_leafs_subnet_that_lost_its_route(host):
+    lost = ("route.rail", "rail2")
+    assert judged(host, "route.") == {}
+    batch(host, "".join(f"route add 10.{20 + n}.0.0/16 via 10.0.{n}.1\n" for n in (0, 1)))
+    assert judged(host, "route.") == {lost: "warn"}
+    host.run("ip route add 10.22.0.0/16 via 10.0.2.1")
+    assert finding_of(observe(host), *lost)["status"] == "pass"
+    host.run("ip route del 10.22.0.0/16")
+    finding = finding_of(observe(host), *lost)
+    assert (finding["status"], finding["evidence"]["lost_prefix"]) == ("warn", "10.22.0.0/16")
+    later = host.run("unshare --time --monotonic 61 roceguard show --json").json()
+    assert finding_of(later, *lost)["status"] == "fail"
+
+    # With no rail left to compare with, only the past shows it.
+    batch(host, "route del 10.20.0.0/16\nroute del 10.21.0.0/16\n")
+    assert judged(host, "route.") == {("route.rail", f"rail{n}"): "warn" for n in range(3)}
+    assert roceguard(host, "clear rail2 --json").json()["lost_routes"] == 1
+    assert set(judged(host, "route.")) == {("route.rail", "rail0"), ("route.rail", "rail1")}
+
+
+def test_a_router_for_each_rail_in_its_own_table_is_sound(host):
+    batch(host, "".join(f"""
+        address flush dev rail{n} scope global
+        address add 10.8.{n}.1/31 dev rail{n}
+        route add default via 10.8.{n}.0 table {100 + n}
+        rule add from 10.8.{n}.1 table {100 + n}""" for n in range(3)) + "\n")
+    with_gids(host, [1, 1, 1])
+    assert judged(host, "route.") == {}
+    host.run("ip route flush table 101")
+    assert judged(host, "route.") == {("route.rail", "rail1"): "warn"}
+
+
+def test_an_adapter_that_splits_its_lanes_is_not_too_narrow(host):
+    server = GpuServer(host)
+    shared, first, second = (rail.bdf for rail in host.rails)
+    host.rails[0].set_speed(400_000)
+    server.limit(shared, 32, 4)
+    server.train(shared, 32, 4)
+    # A card that could do with one faster slot, in two slower ones.
+    host.rails[1].set_speed(800_000)
+    server.limit(first, 64, 16)
+    assert judged(host, "pcie.link") == {("pcie.link", "rail1"): "warn"}
+    server.join(first, second)
+    assert judged(host, "pcie.link") == {}
+    server.train(shared, 32, 2)
+    server.train(second, 32, 8)
+    report = observe(host)
+    assert [finding_of(report, "pcie.link", f"rail{n}")["summary"].split(" (")[0]
+            for n in (0, 1)] == [f"the link of adapter {shared} trained at gen5x2",
+                                 f"the link of adapter {second} trained at gen5x8"]
 
 
 def test_only_the_policy_fails_a_slow_link_and_unequal_firmware_warns(host):

@@ -1,0 +1,51 @@
+/* link.flap: which carrier drops nothing explains, and what they add up to. Pure. */
+#ifndef ROCEGUARD_POLICIES_FLAP_RULES_H
+#define ROCEGUARD_POLICIES_FLAP_RULES_H
+
+#include "common/finding.h"
+#include "common/port.h"
+#include "common/thresholds.h"
+
+enum {
+	MAX_DROP_BATCHES = 16
+};
+
+/* A port at one time. Times are monotonic; stamps are the kernel's, in 1/100 s since boot. */
+struct carrier_look {
+	int64_t at_ns; /* 0 if there has been no look */
+	uint32_t ifindex;
+	uint32_t drops; /* the kernel's count, whatever their cause */
+	bool admin_up;
+	uint32_t settings; /* flap_settings_digest() */
+	/* Moves when the netdev is set up or down, and with some router advertisements. */
+	uint32_t ipv6_stamp; /* 0 without IPv6 */
+	/* Its link-local address outlives a drop, but not being set down. */
+	uint32_t link_local_stamp; /* 0 if there is none. Needed only if `drops` has moved */
+};
+
+/* Drops at some time between two looks. */
+struct drop_batch {
+	int64_t from_ns;
+	int64_t to_ns;
+	uint32_t count;
+	bool doubtful; /* the port may have been set down */
+};
+
+/* All zero is a port that nobody has looked at since boot. */
+struct flap_record {
+	struct carrier_look last;
+	int64_t changed_ns; /* when a look last found the port set up anew */
+	bool writing;       /* roceguard has been writing since the last look */
+	uint32_t batch_count;
+	struct drop_batch batches[MAX_DROP_BATCHES]; /* oldest first */
+};
+
+/* Of the settings whose change may bounce a link. */
+uint32_t flap_settings_digest(const struct settings *settings);
+/* Adds the drops since the last look, unless something explains them. */
+void flap_record_advance(struct flap_record *record, const struct carrier_look *look);
+/* Adds one link.flap, as of the last look. */
+void flap_rules_judge(const struct flap_record *record, const struct port *port,
+		      const struct thresholds *limits, finding_list *findings);
+
+#endif
