@@ -99,8 +99,12 @@ libroceguard_a_SOURCES = \
 	probes/endpoint_private.h \
 	probes/event_log.c probes/event_log.h \
 	probes/history.c probes/history.h \
+	probes/host_forms.h \
+	probes/host_ini.c \
 	probes/host_item.c probes/host_item.h \
 	probes/host_list.c probes/host_list.h \
+	probes/host_table.c \
+	probes/host_yaml.c \
 	probes/lldp.c probes/lldp.h \
 	probes/loss_window.c probes/loss_window.h \
 	probes/offer.h \

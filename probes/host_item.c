@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 #include "common/address.h"
@@ -13,6 +14,7 @@ enum {
 	MAX_ITEM_BYTES = 16384, /* Slurm writes a scattered allocation as one long item */
 	MAX_RANGES = 8,
 	MAX_RANGE_DIGITS = 9,
+	EXCERPT_BYTES = 80,
 };
 
 struct expansion {
@@ -46,39 +48,64 @@ static int read_number(const char **text, unsigned long *number)
 	return digits <= MAX_RANGE_DIGITS ? (int)digits : 0;
 }
 
-/* Reads "7" or "001-128" and moves past it. */
-static bool read_range(const char **text, unsigned long *first, unsigned long *last, int *width)
+struct range {
+	unsigned long first;
+	unsigned long last;
+	unsigned long step;
+	int width; /* 0 for letters */
+};
+
+/* Reads "7", Slurm's "001-128", or Ansible's "001:128", "1:9:2" or "a:f", and moves past it. */
+static bool read_range(const char **text, struct range *range)
 {
-	*width = read_number(text, first);
-	*last = *first;
-	if (**text == '-') {
+	const char *at = *text;
+
+	*range = (struct range){ .step = 1 };
+	if (isalpha((unsigned char)at[0]) && at[1] == ':' && isalpha((unsigned char)at[2])) {
+		range->first = (unsigned long)tolower((unsigned char)at[0]);
+		range->last = (unsigned long)tolower((unsigned char)at[2]);
+		*text += 3;
+	} else {
+		range->width = read_number(text, &range->first);
+		range->last = range->first;
+		if (!range->width)
+			return false;
+		if (**text == '-' || **text == ':') {
+			++*text;
+			if (!read_number(text, &range->last))
+				return false;
+		}
+	}
+	if (**text == ':') {
 		++*text;
-		if (!read_number(text, last))
+		if (!read_number(text, &range->step) || !range->step)
 			return false;
 	}
-	return *width && (**text == ',' || **text == ']');
+	return **text == ',' || **text == ']';
 }
 
 static const char *expand_ranges(struct expansion *expansion, size_t length, const char *ranges)
 {
 	const char *end = strchr(ranges, ']');
 	const char *problem = NULL;
+	char *tail = expansion->name + length;
 
 	if (!end)
 		return "a [ has no ]";
 	for (; !problem && ranges <= end; ranges++) {
-		unsigned long first, last;
-		int width;
+		struct range range;
 
-		if (!read_range(&ranges, &first, &last, &width))
-			return "a range must look like [001-128] or [1,3,5-8]";
-		if (first > last)
+		if (!read_range(&ranges, &range))
+			return "a range must look like [001-128], [1,3,5-8] or [01:16]";
+		if (range.first > range.last)
 			return "a range runs backwards";
 		if (length + MAX_RANGE_DIGITS > MAX_HOST_NAME)
 			return "the name is too long";
-		for (unsigned long number = first; !problem && number <= last; number++) {
-			text_format(expansion->name + length, MAX_RANGE_DIGITS + 1, "%0*lu", width,
-				    number);
+		for (unsigned long n = range.first; !problem && n <= range.last; n += range.step) {
+			if (range.width)
+				text_format(tail, MAX_RANGE_DIGITS + 1, "%0*lu", range.width, n);
+			else
+				text_format(tail, MAX_RANGE_DIGITS + 1, "%c", (int)n);
 			problem = expand(expansion, strlen(expansion->name), end + 1);
 		}
 	}
@@ -91,7 +118,9 @@ static const char *explain_character(char character)
 	case ';':
 		return "hosts are split by commas, spaces or lines, and comments start with #";
 	case '=':
-		return "list only hosts, without settings such as slots=8";
+		return "list only hosts; the settings that may follow one are those of MPI, such "
+		       "as "
+		       "slots=8, and of Ansible";
 	case '/':
 		return "a file is given as @FILE, and a subnet as a range such as 10.0.0.[1-254]";
 	case '{':
@@ -135,7 +164,8 @@ static const char *settle_name(char *name)
 	if (!name[0])
 		return "the host name is missing";
 	if (name[0] == '-' || name[0] == '.')
-		return "a host name starts with a letter or a digit; YAML and bullets are not read";
+		return "a host name starts with a letter or a digit; in YAML, every line of the "
+		       "list starts with \"- \"";
 	/* A resolver would take 8 for 0.0.0.8. */
 	if (!name[strspn(name, DIGITS)])
 		return "a number is not a host; write gpu[1,2] for several, or HOST:PORT";
@@ -182,18 +212,21 @@ static const char *add_ipv6(struct expansion *expansion, char *text)
 static const char *add_item(host_list *hosts, char *item)
 {
 	struct expansion expansion = { .hosts = hosts, .port = DEFAULT_PEER_PORT };
-	char *colon = strrchr(item, ':');
+	/* An IPv6 address has its bracket first, and the colons after any other are a range's. */
+	bool has_range = item[0] && strchr(item + 1, '[') && strchr(item, ']');
+	char *colon = strrchr(has_range ? strrchr(item, ']') : item, ':');
 	uint64_t port;
 
 	if (item[0] == '@' || strstr(item, "://"))
 		return "@FILE or an http(s) URL must be the whole list";
-	if (colon && (colon == strchr(item, ':') || colon[-1] == ']')) {
+	if (colon && (has_range || colon == strchr(item, ':') || colon[-1] == ']')) {
 		if (colon[1] == '0' || text_to_u64(colon + 1, UINT16_MAX, &port) < 0)
 			return "the port must be a number from 1 to 65535";
 		expansion.port = (uint16_t)port;
 		*colon = '\0';
 	}
-	return strchr(item, ':') ? add_ipv6(&expansion, item) : expand(&expansion, 0, item);
+	return !has_range && strchr(item, ':') ? add_ipv6(&expansion, item)
+					       : expand(&expansion, 0, item);
 }
 
 static size_t count_ranges(const char *item)
@@ -205,7 +238,18 @@ static size_t count_ranges(const char *item)
 	return count;
 }
 
-const char *host_item_expand(const char *text, size_t length, host_list *hosts)
+size_t host_item_length(const char *text, const char *ends)
+{
+	bool bracketed = false;
+	size_t length = 0;
+
+	for (; text[length] && text[length] != '\n' && (bracketed || !strchr(ends, text[length]));
+	     length++)
+		bracketed = text[length] == '[' || (bracketed && text[length] != ']');
+	return length;
+}
+
+int host_item_add(const char *text, size_t length, host_list *hosts, struct error *err)
 {
 	char *item = must(strndup(text, length));
 	const char *problem;
@@ -217,5 +261,8 @@ const char *host_item_expand(const char *text, size_t length, host_list *hosts)
 	else
 		problem = add_item(hosts, text_trim(item));
 	free(item);
-	return problem;
+	if (!problem)
+		return 0;
+	return error_set(err, -EINVAL, "\"%.*s\": %s",
+			 length < EXCERPT_BYTES ? (int)length : EXCERPT_BYTES, text, problem);
 }

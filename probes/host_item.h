@@ -4,7 +4,9 @@
 
 #include "probes/host_list.h"
 
-/* Appends the hosts that it stands for. Returns NULL, or what is wrong with it. */
-const char *host_item_expand(const char *text, size_t length, host_list *hosts);
+/* Up to the line's end, or one of `ends` outside brackets: those inside belong to a range. */
+size_t host_item_length(const char *text, const char *ends);
+/* Appends the hosts that it stands for. Returns 0, or -EINVAL with err set. */
+int host_item_add(const char *text, size_t length, host_list *hosts, struct error *err);
 
 #endif

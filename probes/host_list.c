@@ -7,50 +7,89 @@
 #include "common/json_text.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "probes/host_forms.h"
 #include "probes/host_item.h"
 
 #define BLANKS " \t\r\n"
 #define QUOTES "\"'"
+#define GAPS " \t\r," QUOTES
 
 enum {
 	MAX_JSON_DEPTH = 8,
 	MAX_GROUP_VALUES = 100000,
-	EXCERPT_BYTES = 80,
+	MOST_SLOTS = 256,
+	HTTP_PORT = 80,
 };
 
-/* The functions below say what is wrong and leave *text there, for the caller to name the line. */
-static int add_item(const char *item, size_t length, host_list *hosts, struct error *err)
+/* The length of "slots=8" or another setting of an MPI host file; or 0. */
+static size_t mpi_setting_length(const char *text)
 {
-	const char *problem = host_item_expand(item, length, hosts);
+	static const char *const keys[] = { "slots",     "max_slots", "max-slots", "slots_max",
+					    "slots-max", "cpu",       "count",     "username",
+					    "user",      "ifhn",      "binding" };
+	size_t key = strcspn(text, BLANKS "=,");
+	const char *value = text + key + strspn(text + key, " \t");
 
-	if (!problem)
+	if (*value++ != '=')
 		return 0;
-	return error_set(err, -EINVAL, "\"%.*s\": %s",
-			 length < EXCERPT_BYTES ? (int)length : EXCERPT_BYTES, item, problem);
+	value += strspn(value, " \t");
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (key == strlen(keys[i]) && strncasecmp(text, keys[i], key) == 0)
+			return (size_t)(value - text) + strcspn(value, BLANKS);
+	return 0;
 }
 
-/* Commas and spaces between brackets belong to a range. */
-static size_t item_length(const char *text)
+/* MPICH writes a count of processes where we write a port. */
+static void warn_of_count(const host_list *hosts)
 {
-	bool bracketed = false;
-	size_t length = 0;
+	array_each(host, hosts) {
+		if (host->port > MOST_SLOTS || host->port == HTTP_PORT)
+			continue;
+		log_warning("%s:%u is read as port %u; if that counts MPI processes, write \"%s "
+			    "slots=%u\"",
+			    host->name, host->port, host->port, host->name, host->port);
+		return;
+	}
+}
 
-	for (; !strchr(bracketed ? "\n" : BLANKS ",", text[length]); length++)
-		bracketed = text[length] == '[' || (bracketed && text[length] != ']');
-	while (length && strchr(BLANKS QUOTES, text[length - 1]))
-		length--;
-	return length;
+/* The functions below say what is wrong and leave *text there, for the caller to name the line. */
+static int parse_line(const char **text, bool may_be_title, host_list *hosts, struct error *err)
+{
+	size_t first = hosts->count;
+	bool is_mpi = false;
+
+	while (!strchr("\n", *(*text += strspn(*text, GAPS)))) {
+		size_t length = hosts->count > first ? mpi_setting_length(*text) : 0;
+
+		if (length) {
+			is_mpi = true;
+			*text += length;
+			continue;
+		}
+		/* As kubectl get nodes -o name has it. */
+		*text += text_starts_with(*text, "node/") ? strlen("node/") : 0;
+		length = host_item_length(*text, BLANKS ",");
+		while (length && strchr(BLANKS QUOTES, (*text)[length - 1]))
+			length--;
+		may_be_title = may_be_title && hosts->count == first &&
+			       (*text)[length + strspn(*text + length, GAPS)] == '\n';
+		if (!host_table_is_title(*text, length, may_be_title) &&
+		    host_item_add(*text, length, hosts, err) < 0)
+			return -EINVAL;
+		*text += length;
+	}
+	for (size_t i = first; is_mpi && i < hosts->count; i++)
+		if (hosts->items[i].port <= MOST_SLOTS)
+			hosts->items[i].port = DEFAULT_PEER_PORT;
+	return 0;
 }
 
 static int parse_plain(const char **text, host_list *hosts, struct error *err)
 {
-	while (*(*text += strspn(*text, BLANKS QUOTES ","))) {
-		size_t length = item_length(*text);
-
-		if (add_item(*text, length, hosts, err) < 0)
+	for (; **text; *text = next_line(*text))
+		if (parse_line(text, !hosts->count, hosts, err) < 0)
 			return -EINVAL;
-		*text += length;
-	}
+	warn_of_count(hosts);
 	return 0;
 }
 
@@ -61,7 +100,7 @@ static int add_target(struct json_object *target, host_list *hosts, struct error
 	if (!json_object_is_type(target, json_type_string) ||
 	    strlen(text) != (size_t)json_object_get_string_len(target))
 		return error_set(err, -EINVAL, "a target is not text");
-	return add_item(text, strlen(text), hosts, err);
+	return host_item_add(text, strlen(text), hosts, err);
 }
 
 static int add_group(struct json_object *group, host_list *hosts, struct error *err)
@@ -124,20 +163,76 @@ static bool is_json(const char *text)
 	return *text == '{';
 }
 
-static int parse_text(char *text, host_list *hosts, struct error *err)
+static bool is_ini(const char *text)
 {
-	const char *at = json_text_blank_comments(text);
-	struct error cause = { "a comment is never closed" };
+	for (; *text; text = next_line(text))
+		if (host_ini_is_line(text))
+			return true;
+	return false;
+}
 
-	if (!at || is_json(text + strspn(text, BLANKS))) {
-		at = text + strspn(text, BLANKS);
-		if ((is_json(at) ? parse_json : parse_plain)(&at, hosts, &cause) == 0)
-			return 0;
+/* The line on which a table starts; or the end of the text. */
+static char *find_table(char *first)
+{
+	char *line = first;
+
+	while (*line && !host_table_starts(line + strspn(line, " \t"), line == first))
+		line += next_line(line) - line;
+	return line;
+}
+
+/* Reads `text` from *offset on, and leaves that at any fault. */
+static int read_at(host_reader_fn *read, const char *text, size_t *offset, host_list *hosts,
+		   struct error *err)
+{
+	const char *at = text + *offset;
+	int rc = read(&at, hosts, err);
+
+	*offset = (size_t)(at - text);
+	return rc;
+}
+
+/* The form shows in `bare`, which has no comments; other tools' forms have comments of their own.
+ */
+static int parse_any(const char *text, char *bare, size_t *offset, host_list *hosts,
+		     struct error *err)
+{
+	const char *unclosed = json_text_blank_comments(bare);
+	char *first = bare + strspn(bare, BLANKS);
+	char *table;
+
+	if (is_json(first)) {
+		*offset = (size_t)(first - bare);
+		return read_at(parse_json, bare, offset, hosts, err);
 	}
+	table = find_table(first);
+	if (table != first && host_yaml_starts(first))
+		return read_at(host_yaml_read, text, offset, hosts, err);
+	if (table != first && is_ini(first))
+		return read_at(host_ini_read, text, offset, hosts, err);
+	if (unclosed && unclosed < table) {
+		*offset = (size_t)(unclosed - bare);
+		return error_set(err, -EINVAL, "a comment is never closed");
+	}
+	*table = '\0';
+	if (read_at(parse_plain, bare, offset, hosts, err) < 0)
+		return -EINVAL;
+	return read_at(host_table_read, text, offset, hosts, err);
+}
+
+static int parse_text(const char *text, host_list *hosts, struct error *err)
+{
+	char *bare = must(strdup(text));
+	struct error cause;
+	size_t offset = 0;
+	int rc = parse_any(text, bare, &offset, hosts, &cause);
+
+	free(bare);
+	if (rc == 0)
+		return 0;
 	if (!strchr(text, '\n'))
 		return error_set(err, -EINVAL, "%s", cause.text);
-	return error_set(err, -EINVAL, "line %u: %s", line_at(text, (size_t)(at - text)),
-			 cause.text);
+	return error_set(err, -EINVAL, "line %u: %s", line_at(text, offset), cause.text);
 }
 
 static int compare_hosts(const void *a, const void *b)
@@ -149,7 +244,7 @@ static int compare_hosts(const void *a, const void *b)
 	return order ? order : first->port - second->port;
 }
 
-static void sort_unique(host_list *hosts)
+void host_list_sort(host_list *hosts)
 {
 	size_t kept = 0;
 
@@ -179,7 +274,7 @@ int host_list_parse(const char *text, size_t length, host_list *hosts, struct er
 	free(decoded);
 	if (rc < 0)
 		host_list_free(hosts);
-	sort_unique(hosts);
+	host_list_sort(hosts);
 	return rc;
 }
 

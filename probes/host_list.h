@@ -1,4 +1,4 @@
-/* Lists of hosts, as people, Slurm and Prometheus write them. Pure. */
+/* Lists of hosts, as people and their tools write them. Pure. */
 #ifndef ROCEGUARD_PROBES_HOST_LIST_H
 #define ROCEGUARD_PROBES_HOST_LIST_H
 
@@ -24,12 +24,15 @@ struct listed_host {
 typedef ARRAY(struct listed_host) host_list;
 
 /*
- * Reads hosts split by commas, spaces or lines, or the JSON of Prometheus service discovery, into
- * an empty list. Returns 0, or -EINVAL with err set and the list empty.
+ * Reads hosts split by commas, spaces or lines, an MPI host file, the JSON of Prometheus service
+ * discovery, or a form in host_forms.h, into an empty list. Returns 0, or -EINVAL with err set and
+ * the list empty.
  */
 int host_list_parse(const char *text, size_t length, host_list *hosts, struct error *err);
 /* Of a LIST as the user gave it. */
 bool host_list_is_url(const char *source);
+/* Also drops repeats. */
+void host_list_sort(host_list *hosts);
 void host_list_free(host_list *hosts);
 bool host_list_has(const host_list *hosts, const struct listed_host *host);
 /* As it is shown to people: without the port, if that is the default. */
