@@ -47,6 +47,7 @@ static int look_at(const struct port *port, struct flap_record *record)
 	flap_store_load(port, record);
 	if (record->last.at_ns > look.at_ns)
 		return 0;
+	look.virtual_function = port->virtual_function;
 	dropped = look.drops != record->last.drops;
 	if (dropped)
 		carrier_read_link_local(&look);

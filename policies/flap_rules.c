@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/text.h"
@@ -71,10 +70,13 @@ static bool was_set_down(const struct carrier_look *before, const struct carrier
 static struct drop_batch drops_since_boot(const struct carrier_look *look)
 {
 	uint32_t up_stamp = look->link_local_stamp ? look->link_local_stamp : look->ipv6_stamp;
-
-	return (struct drop_batch){ .to_ns = look->at_ns,
-				    .count = look->drops - MIN(look->drops, BOOT_DROPS),
+	struct drop_batch batch = { .to_ns = look->at_ns,
 				    .doubtful = !up_stamp || up_stamp > BOOT_STAMP };
+
+	/* A virtual function is set down each time that it moves to another container. */
+	if (look->drops > BOOT_DROPS && !(batch.doubtful && look->virtual_function))
+		batch.count = look->drops - BOOT_DROPS;
+	return batch;
 }
 
 void flap_record_advance(struct flap_record *record, const struct carrier_look *look)

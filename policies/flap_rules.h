@@ -16,6 +16,7 @@ struct carrier_look {
 	uint32_t ifindex;
 	uint32_t drops; /* the kernel's count, whatever their cause */
 	bool admin_up;
+	bool virtual_function;
 	uint32_t settings; /* flap_settings_digest() */
 	/* Moves when the netdev is set up or down, and with some router advertisements. */
 	uint32_t ipv6_stamp; /* 0 without IPv6 */

@@ -126,6 +126,8 @@ static const char *explain_character(char character)
 	case '{':
 	case '*':
 		return "several hosts are written as a range, such as gpu[001-128]";
+	case '\033':
+		return "remove the terminal's colour codes";
 	case '`':
 		return "remove the backquotes";
 	default:

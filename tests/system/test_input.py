@@ -96,6 +96,12 @@ LISTS = {
     "name": ("too long", "n" * 254),
     "depth": ("nested deeper than 8", filled(4 * MIB, "[", '{"a":')),
     "values": ("more than 100000 JSON values", filled(4 * MIB, '[{"labels": [', "{},", "]}]")),
+    "YAML depth": ("nested deeper than 8", filled(4 * MIB, "- labels: ", "[")),
+    "YAML aliases": ("an alias may stand for labels", "- labels:\n    a0: &a0 [gpu1]\n" + "".join(
+        f"    a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 99)) + "  targets: *a98\n"),
+    "YAML groups": ("more than 65,536 hosts", filled(4 * MIB, "", "- targets: [a]\n")),
+    "rows": ("more than 65,536 hosts", filled(4 * MIB, "NODELIST STATE\n", "a idle\n")),
+    "inventory": ("more than 65,536 hosts", "[gpu]\nn[0:999999999]\n"),
     "groups": ("more than 65,536 hosts", filled(4 * MIB, "[", '{"targets": ["a"]},', "]")),
 }
 

@@ -109,6 +109,15 @@ static void test_a_first_look(void **state)
 	}
 }
 
+static void test_a_virtual_function_may_have_served_many_containers(void **state)
+{
+	(void)state;
+	kernel.virtual_function = true;
+	kernel.ipv6_stamp = kernel.link_local_stamp = 100 * HOUR;
+	assert_int_equal(after(HOUR + 60, 200), STATUS_PASS);
+	assert_int_equal(after(5, 3), STATUS_FAIL);
+}
+
 static void test_explained_drops_do_not_count_and_forgive_no_others(void **state)
 {
 	(void)state;
@@ -184,6 +193,7 @@ int main(void)
 		AFTER_BOOT(test_no_drop_is_lost_when_the_record_is_full),
 		AFTER_BOOT(test_drops_of_unknown_time_never_fail),
 		AFTER_BOOT(test_a_first_look),
+		AFTER_BOOT(test_a_virtual_function_may_have_served_many_containers),
 		AFTER_BOOT(test_explained_drops_do_not_count_and_forgive_no_others),
 		AFTER_BOOT(test_a_router_advertisement_explains_nothing),
 		AFTER_BOOT(test_without_ipv6_only_the_last_minute_can_fail),
