@@ -117,6 +117,11 @@ static bool read_titles(const char *line, struct layout *layout)
 	char separator = line[strcspn(line, "|,;\n")];
 	struct row row;
 
+	/* This is asked of every line of a long list. */
+	if ((!isalpha((unsigned char)*line) && *line != '"') ||
+	    strcspn(line, "\n") < strlen("HOST X"))
+		return false;
+
 	separator = (char)(separator && separator != '\n' ? separator : ' ');
 	split(line, separator, true, &row);
 	if (row.count < 2 || !strchr(line, '\n') || !is_alike(row.cells[0], row.cells[1]))
@@ -166,11 +171,10 @@ static bool guess_titles(const char *line, struct layout *layout)
 /* sinfo --long starts with the date, and --clusters with each cluster's name. */
 static bool is_preamble(const char *line)
 {
-	char start[40];
-
-	TEXT_FORMAT(start, "%.*s", (int)strnlen(line, sizeof(start) - 1), line);
-	return text_starts_with(start, "CLUSTER: ") ||
-	       strptime(start, "%a %b %d %T %Y", &(struct tm){ 0 });
+	return isupper((unsigned char)*line) &&
+	       (text_starts_with(line, "CLUSTER: ") ||
+		(strcspn(line, " \n") == strlen("Mon") &&
+		 strptime(line, "%a %b %d %T %Y", &(struct tm){ 0 })));
 }
 
 bool host_table_starts(const char *line, bool is_first)
