@@ -29,6 +29,7 @@ libroceguard_a_SOURCES = \
 	common/irq.c common/irq.h \
 	common/jobs.c common/jobs.h \
 	common/json_text.c common/json_text.h \
+	common/library_pages.c common/library_pages.h \
 	common/load.c common/load.h \
 	common/load_tuning.c common/load_tuning.h \
 	common/log.c common/log.h \
@@ -167,12 +168,12 @@ libroceguard_a_SOURCES = \
 	exporters/fleet_parse.c exporters/fleet_parse.h \
 	exporters/fleet_ports.c exporters/fleet_ports.h \
 	exporters/http_client.c exporters/http_client.h \
-	exporters/http_curl.c \
-	exporters/http_names.c exporters/http_names.h \
-	exporters/http_plain.c \
+	exporters/http_digest.c exporters/http_digest.h \
+	exporters/http_multi.c exporters/http_multi.h \
 	exporters/http_queue.c exporters/http_queue.h \
+	exporters/http_reply.c exporters/http_reply.h \
 	exporters/http_server.c exporters/http_server.h \
-	exporters/http_transfer.h \
+	exporters/http_status.h \
 	exporters/incidents.h \
 	exporters/incidents_json.c \
 	exporters/incidents_text.c \
@@ -252,7 +253,6 @@ libroceguard_a_SOURCES = \
 	agent/host/job_files.c agent/host/job_files.h \
 	agent/host/link_model.c agent/host/link_model.h \
 	agent/host/links.c agent/host/links.h \
-	agent/host/listeners.c agent/host/listeners.h \
 	agent/host/lldp_socket.c agent/host/lldp_socket.h \
 	agent/host/memlock.c agent/host/memlock.h \
 	agent/host/netlink.c agent/host/netlink.h \
@@ -341,6 +341,7 @@ UNIT_TESTS = \
 	tests/unit/test_fleet_sim \
 	tests/unit/test_host_list \
 	tests/unit/test_http_client \
+	tests/unit/test_http_digest \
 	tests/unit/test_http_queue \
 	tests/unit/test_jobs \
 	tests/unit/test_journal \

@@ -1,10 +1,8 @@
 #include "agent/token_file.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "agent/host/file.h"
-#include "agent/host/listeners.h"
 #include "agent/policy_file.h"
 #include "common/text.h"
 
@@ -64,14 +62,4 @@ int token_file_reload_with_policy(const char *path, const struct options *option
 		*policy = *fresh;
 	free(fresh);
 	return rc;
-}
-
-struct tokens tokens_for_local_port(const struct tokens *tokens, uint16_t port)
-{
-	struct tokens none = { 0 };
-
-	if (!tokens->count || listeners_belong_to(port, geteuid()))
-		return *tokens;
-	error_set(&none.withheld, 0, "port %u is not held by root or this user", port);
-	return none;
 }

@@ -14,10 +14,5 @@ int token_file_load_for(const char *command, const struct options *options, stru
 /* Replaces the policy and its tokens together, or neither. `path` is as for policy_file_load(). */
 int token_file_reload_with_policy(const char *path, const struct options *options,
 				  struct policy *policy, struct error *err);
-/*
- * The tokens to send to a port of this host that no list names. While no daemon runs any user can
- * listen there, so they are withheld unless the listener is root's or our own.
- */
-struct tokens tokens_for_local_port(const struct tokens *tokens, uint16_t port);
 
 #endif

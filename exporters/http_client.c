@@ -1,271 +1,283 @@
 #include "exporters/http_client.h"
 
-#include <netdb.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "common/clock.h"
-#include "common/jobs.h"
 #include "common/text.h"
-#include "exporters/http_names.h"
-#include "exporters/http_transfer.h"
+#include "exporters/http_multi.h"
+#include "exporters/http_reply.h"
+
+#define NAME "roceguard"
 
 enum {
-	STATUS_UNAUTHORIZED = 401
+	/* More than the peers of a round and the contacts of a load test. */
+	MOST_SESSIONS = 64,
+	/* Our deadline comes first. libcurl's only shares the time among a name's addresses. */
+	CONNECT_SLACK_MS = 50,
+	FOREVER_MS = 20 * 86400 * 1000,
+};
+
+/* A handle at rest. It remembers its server's nonce, which spares the next fetch a challenge. */
+struct session {
+	char *origin;
+	CURL *easy;
 };
 
 struct http_client {
 	struct event_base *loop;
-	struct jobs *jobs; /* NULL until needed */
-	struct names names;
+	struct http_multi *multi; /* NULL until needed, since libcurl's start takes memory */
+	struct curl_slist *headers;
 	struct tokens tokens;
+	LIST_HEAD(, http_fetch) fetches;
+	ARRAY(struct session) sessions; /* the last used is last */
 };
 
-/* It has copies of all it needs, since it runs on a thread. */
-struct curl_job {
-	struct http_fetch *fetch; /* NULL once the reply is not wanted */
-	char *url;
-	int64_t timeout_ns;
-	struct http_reply reply;
-};
-
+/*
+ * To stop a transfer while its name is looked up, libcurl would wait for the resolver and hold up
+ * the loop. So such a fetch stays on as an orphan until the lookup ends, and fills the cache.
+ */
 struct http_fetch {
+	LIST_ENTRY(http_fetch) link;
 	struct http_client *client;
-	bool to_roceguard;
-	http_fetched_fn *done;
+	struct session session;
+	http_fetched_fn *done; /* NULL in an orphan */
 	void *context;
 	int64_t deadline_ns;
 	struct event *deadline;
-	struct event *step; /* something has ended, or an address has had its time */
+	bool attached;
+	bool looking_up;
+	bool authenticated;
 	struct http_reply reply;
-
-	struct evhttp_uri *uri;
-	char name[NI_MAXHOST];
-	struct name_query query;
-	size_t tried; /* of its addresses */
-	struct http_plain *plain;
-	struct curl_job *curl;
 };
 
-void http_fetch_cancel(struct http_fetch *fetch)
+static void end_session(const struct session *session)
 {
-	if (!fetch)
-		return;
-	if (fetch->curl)
-		fetch->curl->fetch = NULL;
-	names_cancel(&fetch->query);
-	http_plain_free(fetch->plain);
-	if (fetch->uri)
-		evhttp_uri_free(fetch->uri);
-	event_free(fetch->step);
+	curl_easy_cleanup(session->easy);
+	free(session->origin);
+}
+
+static struct session remove_session(struct http_client *client, struct session *session)
+{
+	struct session removed = *session;
+	const struct session *last = &client->sessions.items[--client->sessions.count];
+
+	memmove(session, session + 1, (size_t)(last - session) * sizeof(*session));
+	return removed;
+}
+
+static void keep_session(struct http_client *client, const struct session *session)
+{
+	if (client->sessions.count == MOST_SESSIONS) {
+		end_session(client->sessions.items);
+		remove_session(client, client->sessions.items);
+	}
+	*array_push(&client->sessions) = *session;
+}
+
+static void release(struct http_fetch *fetch, bool succeeded)
+{
+	if (fetch->attached)
+		http_multi_detach(fetch->client->multi, fetch->session.easy);
+	/* After a failure the handle may hold a challenge that must never be answered. */
+	if (succeeded && fetch->authenticated)
+		keep_session(fetch->client, &fetch->session);
+	else
+		end_session(&fetch->session);
+	LIST_REMOVE(fetch, link);
 	event_free(fetch->deadline);
 	array_free(&fetch->reply.body);
 	free(fetch);
 }
 
-static void describe_refusal(const struct tokens *tokens, struct http_reply *reply)
+void http_fetch_cancel(struct http_fetch *fetch)
 {
-	if (tokens->count)
-		TEXT_COPY(reply->problem, "it refuses our token");
-	else if (tokens->withheld.text[0])
-		TEXT_FORMAT(reply->problem, "it wants a token: %s", tokens->withheld.text);
-	else
-		TEXT_COPY(
-			reply->problem,
-			"it wants a token, and neither \"token_file\" nor --token-file names one");
+	if (!fetch)
+		return;
+	fetch->done = NULL;
+	evtimer_del(fetch->deadline);
+	if (!fetch->looking_up)
+		release(fetch, false);
 }
 
-static void finish(struct http_fetch *fetch)
+static void on_ended(CURL *easy, CURLcode code)
 {
-	struct http_reply *reply = &fetch->reply;
-	struct http_result result = {
-		.length = reply->body.count,
-		.refused = fetch->to_roceguard && reply->status == STATUS_UNAUTHORIZED,
-	};
+	struct http_fetch *fetch;
+	struct http_result result;
 
-	if (result.refused)
-		describe_refusal(&fetch->client->tokens, reply);
-	else if (reply->status && reply->status != HTTP_OK)
-		TEXT_FORMAT(reply->problem, "HTTP status %ld", reply->status);
-	else if (reply->too_large)
-		TEXT_FORMAT(reply->problem, "the reply is larger than %zu bytes", reply->max_bytes);
-	array_push(&reply->body);
-	result.body = reply->body.items;
-	result.problem = reply->problem[0] ? reply->problem : NULL;
-	fetch->done(fetch->context, &result);
-	http_fetch_cancel(fetch);
-}
-
-static void fail(struct http_fetch *fetch, const char *problem)
-{
-	TEXT_COPY(fetch->reply.problem, problem);
-	fetch->reply.ended = true;
-	event_active(fetch->step, EV_TIMEOUT, 0);
-}
-
-static void fire_in(struct event *timer, int64_t wait_ns)
-{
-	struct timeval wait = { wait_ns / NS_PER_S, wait_ns % NS_PER_S / NS_PER_US };
-
-	event_base_update_cache_time(event_get_base(timer));
-	evtimer_add(timer, wait_ns > 0 ? &wait : &(struct timeval){ 0 });
-}
-
-/* Each address that is left gets an equal share of the time that is left, to connect in. */
-static void try_next_address(struct http_fetch *fetch)
-{
-	const struct addresses *found = &fetch->query.found;
-	int64_t left = (int64_t)(found->count - fetch->tried);
-
-	http_plain_free(fetch->plain);
-	fetch->reply = (struct http_reply){ .max_bytes = fetch->reply.max_bytes };
-	if (left > 1)
-		fire_in(fetch->step, (fetch->deadline_ns - clock_now_ns()) / left);
-	fetch->plain = http_plain_start(fetch->uri, found->items[fetch->tried++],
-					fetch->to_roceguard ? fetch->client->tokens.items[0] : "",
-					&fetch->reply, fetch->step);
-}
-
-static void on_step(evutil_socket_t fd, short what, void *context)
-{
-	struct http_fetch *fetch = context;
-	const struct addresses *found = &fetch->query.found;
-	struct http_reply *reply = &fetch->reply;
-
-	(void)fd;
-	(void)what;
-	if (reply->connected && fetch->tried > 1)
-		names_prefer(&fetch->client->names, fetch->name, found->items[fetch->tried - 1]);
-	if (!reply->connected && fetch->tried < found->count) {
-		try_next_address(fetch);
-	} else if (reply->ended) {
-		finish(fetch);
-	} else if (!found->count) {
-		TEXT_FORMAT(reply->problem, "Couldn't resolve host name: %s",
-			    gai_strerror(found->error));
-		finish(fetch);
-	}
+	curl_easy_getinfo(easy, CURLINFO_PRIVATE, &fetch);
+	fetch->looking_up = false;
+	result = http_reply_result(&fetch->reply, code);
+	fetch->authenticated = fetch->authenticated || fetch->reply.challenges;
+	if (fetch->done)
+		fetch->done(fetch->context, &result);
+	release(fetch, !result.problem);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
 	struct http_fetch *fetch = context;
+	struct http_result result = { .problem = "Timeout was reached", .body = "" };
 
 	(void)fd;
 	(void)what;
-	if (!fetch->reply.ended)
-		TEXT_FORMAT(fetch->reply.problem, "Timeout was reached%s",
-			    fetch->query.waiting ? " while resolving the host name" : "");
-	finish(fetch);
+	fetch->deadline_ns = 0; /* the loop's clock is coarse, and may be early */
+	if (fetch->looking_up || !fetch->attached)
+		result.problem = "Timeout was reached while resolving the host name";
+	fetch->done(fetch->context, &result);
+	http_fetch_cancel(fetch);
 }
 
-/* Fails the fetch if there is none to be had. */
-static bool has_threads(struct http_fetch *fetch)
+static int on_lookup(void *resolver, void *reserved, void *fetch)
+{
+	(void)resolver;
+	(void)reserved;
+	((struct http_fetch *)fetch)->looking_up = true;
+	return 0;
+}
+
+static int on_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+	struct http_fetch *fetch = context;
+
+	(void)fd;
+	(void)purpose;
+	fetch->looking_up = false;
+	return fetch->done ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+static bool is_stuck_in_lookup(const struct http_fetch *fetch)
+{
+	return fetch->looking_up && clock_now_ns() >= fetch->deadline_ns;
+}
+
+/* libcurl's own timeout would wait for the resolver too. */
+static void spare_lookups(void *context)
+{
+	const struct http_client *client = context;
+	const struct http_fetch *fetch;
+
+	LIST_FOREACH(fetch, &client->fetches, link)
+	if (is_stuck_in_lookup(fetch))
+		curl_easy_setopt(fetch->session.easy, CURLOPT_CONNECTTIMEOUT_MS, (long)FOREVER_MS);
+}
+
+/* Each lookup takes a thread, and a resolver that hangs must not gather them. */
+static bool awaits_resolver(const struct http_client *client, const char *origin)
+{
+	const struct http_fetch *fetch;
+
+	LIST_FOREACH(fetch, &client->fetches, link)
+	if (is_stuck_in_lookup(fetch) && text_equal(fetch->session.origin, origin))
+		return true;
+	return false;
+}
+
+static CURL *new_handle(const struct http_client *client)
+{
+	CURL *easy = must(curl_easy_init());
+
+	curl_easy_setopt(easy, CURLOPT_PROXY, "");
+	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(easy, CURLOPT_USERAGENT, NAME);
+	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
+	curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+	curl_easy_setopt(easy, CURLOPT_RESOLVER_START_FUNCTION, on_lookup);
+	curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
+	return easy;
+}
+
+/* The URL up to its path. The caller frees it. */
+static char *origin_of(const char *url)
+{
+	const char *slashes = strstr(url, "//");
+	const char *host = slashes ? slashes + 2 : url;
+
+	return must(strndup(url, (size_t)(host - url) + strcspn(host, "/")));
+}
+
+static void open_session(struct http_fetch *fetch, const char *url, bool with_token)
 {
 	struct http_client *client = fetch->client;
-	struct error err;
+	char *origin = origin_of(url);
 
-	if (!client->jobs)
-		client->jobs = jobs_new(client->loop, &err);
-	if (!client->jobs)
-		fail(fetch, err.text);
-	return client->jobs != NULL;
-}
-
-static void start_plain(struct http_fetch *fetch)
-{
-	const char *host = evhttp_uri_get_host(fetch->uri);
-
-	host += host[0] == '[';
-	TEXT_FORMAT(fetch->name, "%.*s", (int)strcspn(host, "]"), host);
-	if (names_take_literal(fetch->name, &fetch->query.found))
-		event_active(fetch->step, EV_TIMEOUT, 0);
-	else if (has_threads(fetch))
-		names_find(&fetch->client->names, fetch->client->jobs, fetch->name, &fetch->query);
-}
-
-static bool is_plain(const struct evhttp_uri *uri, const char *url)
-{
-	return uri && strncasecmp(url, "http://", strlen("http://")) == 0 &&
-	       !strpbrk(url, " \t\r\n") && !evhttp_uri_get_userinfo(uri) &&
-	       evhttp_uri_get_host(uri) && evhttp_uri_get_host(uri)[0];
-}
-
-static void run_curl(void *context)
-{
-	struct curl_job *job = context;
-
-	http_curl_get(job->url, job->timeout_ns, &job->reply);
-}
-
-static void on_curl_done(void *context)
-{
-	struct curl_job *job = context;
-
-	if (job->fetch)
-		job->fetch->curl = NULL;
-	if (job->fetch && job->reply.lacks_curl && is_plain(job->fetch->uri, job->url)) {
-		start_plain(job->fetch);
-	} else if (job->fetch) {
-		job->fetch->reply = job->reply;
-		event_active(job->fetch->step, EV_TIMEOUT, 0);
-	} else {
-		array_free(&job->reply.body);
+	array_each(session, &client->sessions) {
+		if (with_token && text_equal(session->origin, origin)) {
+			fetch->session = remove_session(client, session);
+			fetch->authenticated = true;
+			free(origin);
+			return;
+		}
 	}
-	free(job->url);
-	free(job);
+	fetch->session = (struct session){ origin, new_handle(client) };
 }
 
-static void start_curl(struct http_fetch *fetch, const char *url, int64_t timeout_ns)
+static void configure(struct http_fetch *fetch, const char *url, int64_t timeout_ns,
+		      bool with_token)
 {
-	if (!has_threads(fetch))
+	CURL *easy = fetch->session.easy;
+
+	curl_easy_setopt(easy, CURLOPT_URL, url);
+	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
+	curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
+			 (long)(timeout_ns / NS_PER_MS) + CONNECT_SLACK_MS);
+	fetch->reply.easy = easy;
+	http_reply_attach(&fetch->reply);
+	if (!with_token)
 		return;
-	fetch->curl = must_alloc(1, sizeof(*fetch->curl));
-	*fetch->curl = (struct curl_job){ fetch, must(strdup(url)), timeout_ns, fetch->reply };
-	jobs_start(fetch->client->jobs, run_curl, on_curl_done, fetch->curl);
+	curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_DIGEST);
+	curl_easy_setopt(easy, CURLOPT_USERNAME, NAME);
+	curl_easy_setopt(easy, CURLOPT_PASSWORD, fetch->reply.tokens->items[0]);
 }
 
-static struct http_fetch *new_fetch(struct http_client *client, const char *url, size_t max_bytes,
-				    int64_t timeout_ns, http_fetched_fn *done, void *context)
+/* Of `reply`, the limit and the tokens are given. */
+static struct http_fetch *start(struct http_client *client, const char *url,
+				const struct http_reply *reply, int64_t timeout_ns,
+				http_fetched_fn *done, void *context)
 {
 	struct http_fetch *fetch = must_alloc(1, sizeof(*fetch));
+	bool with_token = reply->tokens && reply->tokens->count;
 
+	if (!client->multi)
+		client->multi = http_multi_new(
+			client->loop,
+			&(struct http_multi_calls){ spare_lookups, on_ended, client });
 	*fetch = (struct http_fetch){
 		.client = client,
 		.done = done,
 		.context = context,
 		.deadline_ns = clock_now_ns() + timeout_ns,
 		.deadline = must(evtimer_new(client->loop, on_deadline, fetch)),
-		.step = must(evtimer_new(client->loop, on_step, fetch)),
-		.reply.max_bytes = max_bytes,
-		.uri = evhttp_uri_parse_with_flags(url, EVHTTP_URI_NONCONFORMANT),
+		.reply = *reply,
 	};
-	fetch->query.ready = fetch->step;
-	fire_in(fetch->deadline, timeout_ns);
+	event_base_update_cache_time(client->loop);
+	event_add(fetch->deadline,
+		  &(struct timeval){ timeout_ns / NS_PER_S, timeout_ns % NS_PER_S / NS_PER_US });
+	open_session(fetch, url, with_token);
+	configure(fetch, url, timeout_ns, with_token);
+	fetch->attached = !awaits_resolver(client, fetch->session.origin);
+	LIST_INSERT_HEAD(&client->fetches, fetch, link);
+	if (fetch->attached)
+		http_multi_attach(client->multi, fetch->session.easy);
 	return fetch;
 }
 
-/* Other servers may use any part of HTTP, and libcurl reads more of it than libevent does. */
 struct http_fetch *http_fetch_without_token(struct http_client *client, const char *url,
 					    size_t max_bytes, int64_t timeout_ns,
 					    http_fetched_fn *done, void *context)
 {
-	struct http_fetch *fetch = new_fetch(client, url, max_bytes, timeout_ns, done, context);
-
-	start_curl(fetch, url, timeout_ns);
-	return fetch;
+	return start(client, url, &(struct http_reply){ .max_bytes = max_bytes }, timeout_ns, done,
+		     context);
 }
 
 struct http_fetch *http_fetch(struct http_client *client, const char *url, size_t max_bytes,
 			      int64_t timeout_ns, http_fetched_fn *done, void *context)
 {
-	struct http_fetch *fetch = new_fetch(client, url, max_bytes, timeout_ns, done, context);
-
-	fetch->to_roceguard = true;
-	if (is_plain(fetch->uri, url))
-		start_plain(fetch);
-	else
-		start_curl(fetch, url, timeout_ns);
-	return fetch;
+	return start(client, url,
+		     &(struct http_reply){ .max_bytes = max_bytes, .tokens = &client->tokens },
+		     timeout_ns, done, context);
 }
 
 struct http_client *http_client_new(struct event_base *loop)
@@ -273,6 +285,8 @@ struct http_client *http_client_new(struct event_base *loop)
 	struct http_client *client = must_alloc(1, sizeof(*client));
 
 	client->loop = loop;
+	/* A server has a thousand possible clients, and keeps few connections. */
+	client->headers = must(curl_slist_append(NULL, "Connection: close"));
 	return client;
 }
 
@@ -283,8 +297,15 @@ void http_client_set_tokens(struct http_client *client, const struct tokens *tok
 
 void http_client_free(struct http_client *client)
 {
-	if (client->jobs)
-		jobs_free(client->jobs);
-	names_free(&client->names);
+	const struct http_fetch *orphan;
+
+	LIST_FOREACH(orphan, &client->fetches, link)
+	event_free(orphan->deadline);
+	array_each(session, &client->sessions)
+		end_session(session);
+	array_free(&client->sessions);
+	if (client->multi)
+		http_multi_free(client->multi, !LIST_EMPTY(&client->fetches));
+	curl_slist_free_all(client->headers);
 	free(client);
 }

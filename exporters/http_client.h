@@ -16,7 +16,7 @@ struct http_result {
 	const char *problem; /* NULL if the whole body came, with status 200 */
 	const char *body;    /* terminated */
 	size_t length;
-	bool refused; /* for want of the right token, as `problem` says */
+	bool refused; /* for want of the right token or address, as `problem` says */
 };
 
 /* Called once, from the loop. The fetch and its result are gone when it returns. */
@@ -27,10 +27,10 @@ struct http_client *http_client_new(struct event_base *loop);
 void http_client_free(struct http_client *client);
 /* Keeps a copy, for the fetches from now on. */
 void http_client_set_tokens(struct http_client *client, const struct tokens *tokens);
-/* Asks another roceguard, and sends it the token. */
+/* Asks another roceguard. If challenged it proves that it has the token, which is never sent. */
 struct http_fetch *http_fetch(struct http_client *client, const char *url, size_t max_bytes,
 			      int64_t timeout_ns, http_fetched_fn *done, void *context);
-/* Asks any other server, which must not learn the token. */
+/* Asks any other server, with no credentials but the URL's own. */
 struct http_fetch *http_fetch_without_token(struct http_client *client, const char *url,
 					    size_t max_bytes, int64_t timeout_ns,
 					    http_fetched_fn *done, void *context);

@@ -10,14 +10,15 @@
 
 #include "common/array.h"
 #include "common/text.h"
+#include "exporters/http_digest.h"
 #include "exporters/http_queue.h"
+#include "exporters/http_status.h"
 
 #define GUARDED_PATHS "/v1/"
 
 enum {
 	IDLE_SECONDS = 10,
 	BACKLOG = 1024,
-	STATUS_UNAUTHORIZED = 401,
 };
 
 struct http_server {
@@ -26,6 +27,7 @@ struct http_server {
 	const struct tokens *tokens;
 	const struct http_route *routes;
 	void *context;
+	struct digest_guard digest;
 };
 
 static int listen_on(const char *text)
@@ -105,36 +107,62 @@ static void answer(const struct http_server *server, const struct http_route *ro
 
 	route->answer(server->context, query, body);
 	fclose(body);
-	reply(request, HTTP_OK, route->content_type, text, length);
+	reply(request, STATUS_OK, route->content_type, text, length);
 	free(text);
 }
 
-/* NULL if the request has none. */
-static const char *token_of(struct evhttp_request *request)
+/* NULL unless the request has credentials of that scheme. */
+static const char *credentials_of(struct evhttp_request *request, const char *scheme)
 {
-	static const char scheme[] = "Bearer ";
 	const char *header =
 		evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
+	size_t length = strlen(scheme);
 
-	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+	if (!header || strncasecmp(header, scheme, length) != 0 || header[length] != ' ')
 		return NULL;
-	header += strlen(scheme);
-	return header + strspn(header, " ");
+	return header + length + strspn(header + length, " ");
 }
 
-static void refuse(struct evhttp_request *request)
+static void challenge(struct http_server *server, struct evhttp_request *request, bool stale,
+		      const char *why)
 {
-	const char *why = token_of(request) ? "the token is not one of this host's\n"
-					    : "send the token, as Authorization: Bearer TOKEN\n";
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+	char digest[DIGEST_CHALLENGE_SIZE];
 
-	evhttp_add_header(evhttp_request_get_output_headers(request), "WWW-Authenticate",
-			  "Bearer realm=\"roceguard\"");
+	digest_challenge(&server->digest, stale, clock_now_ns(), digest);
+	evhttp_add_header(headers, "WWW-Authenticate", digest);
+	evhttp_add_header(headers, "WWW-Authenticate", "Bearer realm=\"roceguard\"");
 	reply(request, STATUS_UNAUTHORIZED, "text/plain", why, strlen(why));
+}
+
+/* Answers the request itself if it returns false. */
+static bool has_token(struct http_server *server, struct evhttp_request *request)
+{
+	const char *bearer = credentials_of(request, "Bearer");
+	struct digest_request digest = {
+		.method = evhttp_request_get_command(request) == EVHTTP_REQ_GET ? "GET" : "HEAD",
+		.target = evhttp_request_get_uri(request),
+		.credentials = credentials_of(request, "Digest"),
+	};
+	enum digest_verdict verdict = DIGEST_WRONG;
+
+	if (digest.credentials)
+		verdict = digest_verify(&server->digest, server->tokens, &digest, clock_now_ns());
+	if (verdict == DIGEST_RIGHT || tokens_admit(server->tokens, bearer))
+		return true;
+	if (verdict == DIGEST_STALE)
+		challenge(server, request, true, "the nonce is stale: prove the token again\n");
+	else if (bearer || digest.credentials)
+		challenge(server, request, false, "the token is not one of this host's\n");
+	else
+		challenge(server, request, false,
+			  "prove the token by Digest, or send Authorization: Bearer TOKEN\n");
+	return false;
 }
 
 static void serve(struct evhttp_request *request, void *context)
 {
-	const struct http_server *server = context;
+	struct http_server *server = context;
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
 	const struct http_route *route = server->routes;
 
@@ -142,10 +170,8 @@ static void serve(struct evhttp_request *request, void *context)
 		route++;
 	if (!route->path)
 		evhttp_send_error(request, HTTP_NOTFOUND, NULL);
-	else if (server->tokens && text_starts_with(route->path, GUARDED_PATHS) &&
-		 !tokens_admit(server->tokens, token_of(request)))
-		refuse(request);
-	else
+	else if (!server->tokens || !text_starts_with(route->path, GUARDED_PATHS) ||
+		 has_token(server, request))
 		answer(server, route, request);
 }
 

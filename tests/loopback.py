@@ -1,7 +1,9 @@
 """roceguard on this machine, where it needs no RDMA: its HTTP side, and servers to stand in."""
 
+import hashlib
 import http.client
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -16,6 +18,7 @@ from tests.lab import wait_for
 
 BINARY = Path(os.environ.get("ROCEGUARD_BIN", Path(__file__).parents[1] / "build/roceguard"))
 HOME = "127.0.0.1"
+CHALLENGE = 'Digest realm="roceguard", qop="auth", algorithm=SHA-256, nonce="12ab"'
 
 
 def free_port() -> int:
@@ -109,3 +112,14 @@ def reply(request: BaseHTTPRequestHandler, body: bytes = b"", status: int = 200,
         request.send_header(name, value)
     request.end_headers()
     request.wfile.write(body)
+
+
+def proves(authorization: str, token: str) -> bool:
+    """Whether that header answers CHALLENGE for a GET with the token."""
+    def sha256(*parts: str) -> str:
+        return hashlib.sha256(":".join(parts).encode()).hexdigest()
+
+    given = dict(re.findall(r'(\w+)="?([^",]*)', authorization))
+    return given["response"] == sha256(sha256(given["username"], "roceguard", token), "12ab",
+                                       given["nc"], given["cnonce"], "auth",
+                                       sha256("GET", given["uri"]))

@@ -8,6 +8,7 @@
 #include "agent/commands/commands.h"
 #include "agent/keeper.h"
 #include "agent/watch/watch.h"
+#include "common/library_pages.h"
 #include "common/log.h"
 
 enum {
@@ -31,6 +32,7 @@ enum exit_code command_daemon(const struct options *options, const struct policy
 	mallopt(M_ARENA_MAX, 1);
 	/* Left to itself, this limit rises until a freed report is never given back. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+	library_pages_release();
 	/* Before any device is touched, so that the watcher inherits nothing of root's. */
 	watcher = pipe2(feed, O_CLOEXEC) == 0 ? fork() : -1;
 	if (watcher < 0) {

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "agent/commands/commands.h"
-#include "agent/token_file.h"
 #include "common/clock.h"
 #include "common/json_text.h"
 #include "common/log.h"
@@ -84,13 +83,10 @@ static void fetch(struct request *request, const struct tokens *tokens, double t
 enum exit_code command_incidents(const struct options *options, const struct policy *policy)
 {
 	struct request request = { 0 };
-	struct tokens tokens = options->operand
-				       ? policy->tokens
-				       : tokens_for_local_port(&policy->tokens, DEFAULT_PEER_PORT);
 
 	if (!make_url(options->operand ? options->operand : "localhost", &request))
 		return EXIT_USAGE;
-	fetch(&request, &tokens,
+	fetch(&request, &policy->tokens,
 	      options->timeout_seconds > 0 ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS);
 	if (!request.answer)
 		return EXIT_UNKNOWN;

@@ -1,13 +1,14 @@
-"""The shared token. All but the last two tests run on loopback."""
+"""The shared token. All but the last test run on loopback."""
 
 import json
 import os
+import subprocess
 
 import pytest
 
-from tests.daemon import POLICY, PORT, Daemon
+from tests.daemon import POLICY, Daemon
 from tests.lab import in_parallel, wait_for
-from tests.loopback import HOME, free_port, loopback_daemon, reply, run, stand_in
+from tests.loopback import CHALLENGE, HOME, free_port, loopback_daemon, proves, reply, run, stand_in
 
 OLD, NEW = "old-0123456789abcdef", "new-fedcba9876543210"
 GUEST_POLICY = {"token_file": "/tmp/token"}
@@ -93,7 +94,20 @@ def test_fabric_sends_it_and_names_a_refusal(daemon, policy, tmp_path):
     assert "verdict" in json.loads(saved) and OLD not in saved
 
 
-def test_peers_get_the_first_token_and_discovery_and_redirects_none(tmp_path, token, policy):
+def test_curl_proves_it_by_digest_and_what_was_overheard_opens_nothing(daemon):
+    def curl(*arguments):
+        return subprocess.run(["curl", "-sv", "--noproxy", "*", "-w", "%{http_code}", *arguments,
+                               f"{daemon.address}/v1/ports"], capture_output=True, text=True)
+
+    assert curl("--digest", "-u", f":{NEW}").stdout.endswith("401")
+    result = curl("--digest", "-u", f":{OLD}")
+    assert result.stdout.endswith("200") and OLD not in result.stderr
+    (overheard,) = [line[2:] for line in result.stderr.splitlines() if "> Authorization" in line]
+    assert curl("-H", overheard).stdout.endswith("401")
+    assert curl("--basic", "-u", f":{OLD}").stdout.endswith("401")
+
+
+def test_no_listener_hears_it_and_peers_get_proof_of_the_first(tmp_path, token, policy):
     heard = {}
 
     def listener(name, **answer):
@@ -102,15 +116,35 @@ def test_peers_get_the_first_token_and_discovery_and_redirects_none(tmp_path, to
             reply(request, **answer)
         return stand_in(hear)
 
+    def asks(name, challenge):
+        return listener(name, status=401, **{"WWW-Authenticate": challenge})
+
     token.write_text(f"{NEW}\n{OLD}\n")
     with (listener("elsewhere") as elsewhere,
-          listener("peer", status=302, Location=f"http://{elsewhere}/") as peer,
-          listener("discovery", body=json.dumps([{"targets": [peer]}]).encode()) as discovery,
+          listener("redirect", status=302, Location=f"http://{elsewhere}/") as redirect,
+          asks("older", 'Bearer realm="roceguard"') as older, asks("peer", CHALLENGE) as peer,
+          listener("discovery",
+                   body=json.dumps([{"targets": [redirect, older, peer]}]).encode()) as discovery,
           loopback_daemon(tmp_path / "log", "--policy", policy, "--peers", f"http://{discovery}/",
-                          env=os.environ | {"http_proxy": f"http://{elsewhere}"})):
-        wait_for(lambda: len(heard.get("peer", [])) > 1)
-    assert {name: set(tokens) for name, tokens in heard.items()} == {
-        "discovery": {None}, "peer": {f"Bearer {NEW}"}}
+                          env=os.environ | {"http_proxy": f"http://{elsewhere}"}) as daemon):
+        wait_for(lambda: "upgrade it" in daemon.get("/v1/report", OLD)[1]
+                 and len(heard) >= 4 and any(heard["peer"]))
+    proofs = set(heard.pop("peer")) - {None}
+    assert all(proves(each, NEW) and NEW not in each for each in proofs)
+    assert {name: set(headers) for name, headers in heard.items()} == {
+        "discovery": {None}, "redirect": {None}, "older": {None}}
+
+
+def test_a_discovery_server_gets_no_proof_even_if_it_asks(tmp_path, policy):
+    heard = []
+
+    def hear(request):
+        heard.append(request.headers["Authorization"])
+        reply(request, status=401, **{"WWW-Authenticate": CHALLENGE})
+
+    with stand_in(hear) as server:
+        result = run("fabric", "--hosts", f"http://{server}/", "--policy", policy)
+    assert "HTTP status 401" in result.stderr and heard == [None]
 
 
 def test_without_the_file_nothing_is_served_or_asked(policy, token):
@@ -169,17 +203,3 @@ def test_probes_need_the_token_and_local_work_does_not(lab):
     guarded = asker.run(check, check=False, user="nobody")
     assert ("qos.pfc", "rail0", "pass") in outcomes(guarded), guarded.stderr
     assert outcomes(guarded) == outcomes(asker.run("roceguard check --json", False, user="nobody"))
-
-
-def test_another_user_on_the_daemons_port_is_not_sent_it(lab):
-    host = lab.hosts[0]
-    give_tokens([host], [OLD])
-    host.write("/tmp/own-token", OLD)
-    host.run("chmod 644 /tmp/own-token")
-    daemon = f"roceguard daemon --policy {POLICY} --token-file /tmp/own-token"
-    for user, code, message in (("nobody", 3, "not held by root"), ("root", 0, "")):
-        process = host.start(daemon, user=user)
-        wait_for(lambda: host.run(f"curl -s 127.0.0.1:{PORT}/healthz", check=False).stdout)
-        result = host.run(f"roceguard incidents --policy {POLICY}", check=False)
-        assert result.rc == code and message in result.stderr, result.stderr
-        process.stop()

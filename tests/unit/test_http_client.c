@@ -18,6 +18,8 @@
 #define OK "HTTP/1.1 200 OK\r\n"
 #define CHUNKED OK "Transfer-Encoding: chunked\r\n\r\n"
 #define HELLO OK "Content-Length: 5\r\n\r\nhello"
+#define CHALLENGE(text) "HTTP/1.1 401 No\r\nContent-Length: 0\r\nWWW-Authenticate: " text "\r\n\r\n"
+#define SHA_256 "Digest realm=\"roceguard\", qop=\"auth\", algorithm=SHA-256, nonce=\"12ab\""
 #define TOKEN "0123456789abcdef"
 #define AMPLE_NS (30 * NS_PER_S)
 #define BRIEF_NS (100 * NS_PER_MS)
@@ -42,7 +44,10 @@ static struct {
 	int connection;
 	const char *reply;
 	enum sequel sequel;
+	const char *reply_to_proof; /* NULL if it is the same */
 	char request[1024];
+	unsigned requests;
+	unsigned proofs; /* requests with credentials */
 	bool done;
 	char outcome[300]; /* the body, or "! " and the problem */
 } bench;
@@ -146,15 +151,30 @@ static void hang_up(void)
 	bench.connection = -1;
 }
 
+static void take_request(void)
+{
+	bool proof = strstr(bench.request, "Authorization:");
+
+	bench.requests++;
+	bench.proofs += proof;
+	assert_null(strstr(bench.request, TOKEN));
+	dprintf(bench.connection, "%s",
+		proof && bench.reply_to_proof ? bench.reply_to_proof : bench.reply);
+}
+
 static void play_server(void)
 {
 	static char zeros[4096];
+	int next = accept4(bench.listener, NULL, NULL, SOCK_NONBLOCK);
 
-	if (bench.connection < 0)
-		bench.connection = accept4(bench.listener, NULL, NULL, SOCK_NONBLOCK);
+	if (next >= 0) {
+		hang_up();
+		bench.connection = next;
+		memset(bench.request, 0, sizeof(bench.request));
+	}
 	if (!bench.request[0]) {
 		if (read(bench.connection, bench.request, sizeof(bench.request) - 1) > 0)
-			dprintf(bench.connection, "%s", bench.reply);
+			take_request();
 	} else if (bench.sequel == CLOSE) {
 		hang_up();
 	} else if (bench.sequel != HOLD) {
@@ -180,7 +200,8 @@ static void on_fetched(void *context, const struct http_result *result)
 	else
 		TEXT_FORMAT(bench.outcome, "%s", result->body);
 	assert_true(result->problem || result->length == strlen(result->body));
-	assert_int_equal(result->refused, strstr(bench.outcome, "token") != NULL);
+	assert_int_equal(result->refused,
+			 strstr(bench.outcome, "token") || strstr(bench.outcome, "refuses"));
 }
 
 static struct http_fetch *start(const char *before_port, int64_t timeout_ns)
@@ -191,6 +212,7 @@ static struct http_fetch *start(const char *before_port, int64_t timeout_ns)
 	hang_up();
 	memset(bench.request, 0, sizeof(bench.request));
 	bench.done = false;
+	bench.requests = bench.proofs = 0;
 	TEXT_FORMAT(url, "%s:%u/v1/ports?check=1#here", before_port, bench.port);
 	fetch = http_fetch(bench.client, url, MAX_BYTES, timeout_ns, on_fetched, NULL);
 	assert_false(bench.done);
@@ -217,8 +239,8 @@ static void test_replies(void **state)
 		{ CHUNKED "2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n", HOLD, "hello" },
 		{ OK "Content-Length: 0\r\nExpect: more\r\n\r\n", HOLD, "" },
 		{ "HTTP/1.1 404 Not Found\r\n\r\n", FLOOD, "! HTTP status 404" },
-		{ "HTTP/1.1 100 Continue\r\n\r\n", HOLD, "! HTTP status 100" },
-		{ "HTTP/1.1 401 No\r\n\r\n", HOLD, "! it refuses our token" },
+		{ "HTTP/1.1 100 Continue\r\n\r\n" HELLO, HOLD, "hello" },
+		{ "HTTP/1.1 403 No\r\n\r\nwhy\033[2J\nmore", FLOOD, "! it refuses us: why?[2J" },
 		{ "HTTP/1.1 0 None\r\n\r\n", HOLD,
 		  "! the reply is not HTTP, or has over 64 KiB of headers" },
 		{ "SSH-2.0-Server\r\n", HOLD,
@@ -231,8 +253,8 @@ static void test_replies(void **state)
 		{ OK "Content-Length: 1001\r\n\r\n", HOLD,
 		  "! the reply is larger than 1000 bytes" },
 		{ "HTTP/1.0 200 OK\r\n\r\n", FLOOD, "! the reply is larger than 1000 bytes" },
-		{ CHUNKED "fff\r\n", HOLD, "! the reply is larger than 1000 bytes" },
-		{ CHUNKED, FLOOD, "! the reply is larger than 1000 bytes" },
+		{ CHUNKED "fff\r\n", FLOOD, "! the reply is larger than 1000 bytes" },
+		{ CHUNKED, FLOOD, "! Failure when receiving data from the peer" },
 	};
 
 	(void)state;
@@ -243,8 +265,61 @@ static void test_replies(void **state)
 		assert_string_equal(get("http://" HOME, AMPLE_NS), rows[i].outcome);
 	}
 	assert_contains(bench.request, "GET /v1/ports?check=1 HTTP/1.1\r\nHost: " HOME ":");
-	assert_contains(bench.request, "\r\nAuthorization: Bearer " TOKEN "\r\n");
+	assert_null(strstr(bench.request, "Authorization"));
 	assert_int_equal(lookups, 0);
+}
+
+static void test_one_challenge_serves_many_fetches(void **state)
+{
+	(void)state;
+	http_client_set_tokens(bench.client, &(struct tokens){ .count = 1, .items = { TOKEN } });
+	bench.reply = CHALLENGE(SHA_256);
+	bench.reply_to_proof = HELLO;
+	assert_string_equal(get("http://" HOME, AMPLE_NS), "hello");
+	assert_int_equal(bench.requests, 2);
+	assert_string_equal(get("http://" HOME, AMPLE_NS), "hello");
+	assert_int_equal(bench.requests, 1);
+	assert_contains(bench.request, "nc=00000002");
+	assert_contains(bench.request, "algorithm=SHA-256");
+	assert_string_equal(get("http://two", AMPLE_NS), "hello");
+	assert_int_equal(bench.requests, 2);
+	bench.reply_to_proof = NULL;
+	assert_string_equal(get("http://" HOME, AMPLE_NS), "! it refuses our token");
+	bench.reply = CHALLENGE(SHA_256 ", stale=true");
+	assert_string_equal(get("http://" HOME, AMPLE_NS), "! it refuses our token");
+	assert_int_equal(bench.requests, 4);
+}
+
+static void test_no_weaker_challenge_is_answered(void **state)
+{
+	static const char *const replies[] = {
+		"HTTP/1.1 401 No\r\n\r\n",
+		CHALLENGE("Bearer realm=\"roceguard\""),
+		CHALLENGE("Basic realm=\"roceguard\""),
+		CHALLENGE("NTLM"),
+		CHALLENGE("Negotiate"),
+		CHALLENGE("Digest realm=\"roceguard\", nonce=\"12ab\", stale=true"),
+		CHALLENGE("Basic, dIGEST realm=\"roceguard\", nonce=\"12ab\", algorithm=MD5"),
+		CHALLENGE(SHA_256 ", algorithm=MD5"),
+		CHALLENGE(SHA_256 "\r\n , algorithm=MD5"),
+		CHALLENGE("Digest nonce=\"12ab\"\r\nwww-authenticate: " SHA_256),
+	};
+
+	(void)state;
+	http_client_set_tokens(bench.client, &(struct tokens){ .count = 1, .items = { TOKEN } });
+	for (size_t i = 0; i < COUNT_OF(replies); i++) {
+		bench.reply = replies[i];
+		assert_contains(get("http://" HOME, AMPLE_NS), "would give it away");
+		assert_int_equal(bench.proofs, 0);
+		/* Nor by a handle that has a nonce, then or at the next fetch. */
+		bench.reply = CHALLENGE(SHA_256);
+		bench.reply_to_proof = HELLO;
+		assert_string_equal(get("http://" HOME, AMPLE_NS), "hello");
+		assert_int_equal(bench.requests, 2);
+		bench.reply_to_proof = replies[i];
+		assert_contains(get("http://" HOME, AMPLE_NS), "would give it away");
+		assert_int_equal(bench.requests, 1);
+	}
 }
 
 static void test_a_drip_does_not_put_off_the_deadline(void **state)
@@ -280,12 +355,11 @@ static void test_a_refusal_moves_on_to_the_next_address(void **state)
 }
 
 /* A listener whose backlog is full ignores further connections. */
-static void test_a_black_hole_costs_its_share_once(void **state)
+static void test_a_black_hole_costs_only_its_share(void **state)
 {
 	struct sockaddr_in address = { AF_INET, htons(bench.port), { inet_addr(SECOND) }, { 0 } };
 	int hole = bind_to(SECOND);
 	int filler = socket(AF_INET, SOCK_STREAM, 0);
-	char byte;
 
 	(void)state;
 	assert_int_equal(listen(hole, 0), 0);
@@ -293,10 +367,6 @@ static void test_a_black_hole_costs_its_share_once(void **state)
 	assert_int_equal(poll(&(struct pollfd){ hole, POLLIN, 0 }, 1, 10000), 1);
 	assert_string_equal(get("http://" SECOND, BRIEF_NS), "! Timeout was reached");
 	assert_string_equal(get("http://two", 2 * NS_PER_S), "hello");
-	/* Were it tried first again, it would now take the request and never answer. */
-	close(accept(hole, NULL, NULL));
-	assert_int_equal(read(filler, &byte, 1), 0);
-	assert_string_equal(get("http://two", AMPLE_NS), "hello");
 	assert_int_equal(lookups, 1);
 	close(filler);
 	close(hole);
@@ -305,16 +375,17 @@ static void test_a_black_hole_costs_its_share_once(void **state)
 static void test_lookups_that_fail_or_hang(void **state)
 {
 	(void)state;
-	assert_contains(get("http://none", AMPLE_NS), "! Couldn't resolve host name: ");
-	assert_contains(get("http://none", AMPLE_NS), "! Couldn't resolve host name: ");
-	assert_int_equal(lookups, 2);
+	assert_contains(get("http://none", AMPLE_NS), "resolve host");
+	lookups = 0;
 	resolver_hangs = true;
 	for (int i = 0; i < 3; i++)
-		assert_contains(get("http://two", BRIEF_NS / 4), "while resolving");
+		assert_contains(get("http://two", BRIEF_NS), "while resolving");
 	assert_string_equal(get("http://" HOME, AMPLE_NS), "hello");
 	resolver_hangs = false;
-	assert_string_equal(get("http://two", AMPLE_NS), "hello");
-	assert_int_equal(lookups, 3);
+	/* The lookup that was given up on still ends, and its answer is kept. */
+	while (!text_equal(get("http://two", BRIEF_NS), "hello"))
+		;
+	assert_int_equal(lookups, 1);
 }
 
 static void test_a_cancel_at_any_turn_leaves_nothing(void **state)
@@ -338,9 +409,11 @@ static void test_a_cancel_at_any_turn_leaves_nothing(void **state)
 		assert_false(bench.done);
 	}
 	http_fetch_cancel(start("http://none", AMPLE_NS));
-	hang_up();
-	turn();
-	assert_int_equal(count_descriptors(), descriptors);
+	do {
+		turn();
+		hang_up();
+	} while (count_descriptors() != descriptors);
+	assert_false(bench.done);
 }
 
 static void test_no_descriptor_to_spare(void **state)
@@ -352,10 +425,11 @@ static void test_no_descriptor_to_spare(void **state)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, before.rlim_max });
 	get("http://" HOME, AMPLE_NS);
 	setrlimit(RLIMIT_NOFILE, &before);
-	assert_string_equal(bench.outcome, "! Too many open files");
+	assert_contains(bench.outcome, "! ");
+	assert_string_equal(get("http://" HOME, AMPLE_NS), "hello");
 }
 
-static void test_a_password_goes_through_libcurl(void **state)
+static void test_a_password_in_the_url(void **state)
 {
 	(void)state;
 	assert_string_equal(get("http://a:b@" HOME, AMPLE_NS), "hello");
@@ -373,14 +447,16 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		BENCH_TEST(test_replies),
+		BENCH_TEST(test_one_challenge_serves_many_fetches),
+		BENCH_TEST(test_no_weaker_challenge_is_answered),
 		BENCH_TEST(test_a_drip_does_not_put_off_the_deadline),
 		BENCH_TEST(test_an_ipv6_address),
 		BENCH_TEST(test_a_refusal_moves_on_to_the_next_address),
-		BENCH_TEST(test_a_black_hole_costs_its_share_once),
+		BENCH_TEST(test_a_black_hole_costs_only_its_share),
 		BENCH_TEST(test_lookups_that_fail_or_hang),
 		BENCH_TEST(test_a_cancel_at_any_turn_leaves_nothing),
 		BENCH_TEST(test_no_descriptor_to_spare),
-		BENCH_TEST(test_a_password_goes_through_libcurl),
+		BENCH_TEST(test_a_password_in_the_url),
 	};
 
 	signal(SIGPIPE, SIG_IGN);
