@@ -62,10 +62,12 @@ libroceguard_a_SOURCES = \
 	policies/flap_rules.c policies/flap_rules.h \
 	policies/gid_rules.c policies/gid_rules.h \
 	policies/gpu_direct.c \
+	policies/harm.c policies/harm.h \
 	policies/job_config.c policies/job_config.h \
 	policies/job_env.c policies/job_env.h \
 	policies/job_rules.c policies/job_rules.h \
 	policies/key_lines.c policies/key_lines.h \
+	policies/lost_ports.c policies/lost_ports.h \
 	policies/match.c policies/match.h \
 	policies/name_pattern.c policies/name_pattern.h \
 	policies/name_template.c policies/name_template.h \
@@ -75,10 +77,13 @@ libroceguard_a_SOURCES = \
 	policies/plan.c policies/plan.h \
 	policies/policy.c policies/policy.h \
 	policies/policy_parse.c \
+	policies/policy_write.c policies/policy_write.h \
 	policies/port_keys.c policies/port_keys.h \
 	policies/queues.c policies/queues.h \
 	policies/readiness.c policies/readiness.h \
 	policies/route_rules.c policies/route_rules.h \
+	policies/setup.c policies/setup.h \
+	policies/setup_rules.c policies/setup_rules.h \
 	policies/switch_design.c policies/switch_design.h \
 	policies/switch_findings.c policies/switch_findings.h \
 	policies/switch_policy.c policies/switch_policy.h \
@@ -201,7 +206,6 @@ libroceguard_a_SOURCES = \
 	exporters/page/markup.c \
 	exporters/page/page.h \
 	agent/candidates.c agent/candidates.h \
-	agent/clear.c \
 	agent/command_line.c agent/command_line.h \
 	agent/enforcer.c agent/enforcer.h \
 	agent/feed.c agent/feed.h \
@@ -210,14 +214,17 @@ libroceguard_a_SOURCES = \
 	agent/heard.c agent/heard.h \
 	agent/inventory.c agent/inventory.h \
 	agent/keeper.c agent/keeper.h \
+	agent/known_rails.c agent/known_rails.h \
 	agent/observe.c agent/observe.h \
 	agent/options.h \
 	agent/other_ports.c agent/other_ports.h \
 	agent/output_file.c agent/output_file.h \
 	agent/policy_file.c agent/policy_file.h \
+	agent/rails_json.c agent/rails_json.h \
 	agent/surroundings.c agent/surroundings.h \
 	agent/token_file.c agent/token_file.h \
 	agent/worker.c agent/worker.h \
+	agent/apply/applied.c agent/apply/applied.h \
 	agent/apply/apply.c agent/apply/apply.h \
 	agent/apply/journal.c agent/apply/journal.h \
 	agent/apply/journal_json.c \
@@ -226,6 +233,7 @@ libroceguard_a_SOURCES = \
 	agent/apply/transaction.c agent/apply/transaction.h \
 	agent/commands/apply.c \
 	agent/commands/check.c \
+	agent/commands/clear.c \
 	agent/commands/commands.h \
 	agent/commands/daemon.c \
 	agent/commands/env.c \
@@ -236,6 +244,7 @@ libroceguard_a_SOURCES = \
 	agent/commands/metrics.c \
 	agent/commands/ping.c \
 	agent/commands/plan.c \
+	agent/commands/retire.c \
 	agent/commands/show.c \
 	agent/commands/switch_config.c \
 	agent/fleet/collector.c agent/fleet/collector.h \
@@ -359,6 +368,7 @@ UNIT_TESTS = \
 	tests/unit/test_recorder \
 	tests/unit/test_sample_pace \
 	tests/unit/test_schedule \
+	tests/unit/test_setup \
 	tests/unit/test_supervisor \
 	tests/unit/test_switch_rules \
 	tests/unit/test_token \

@@ -19,6 +19,8 @@ static const struct command commands[] = {
 	{ "plan", command_plan, "", NULL, "what apply would change" },
 	{ "apply", command_apply, "force timeout", NULL, "make the ports meet the policy" },
 	{ "rollback", command_rollback, "force timeout", NULL, "undo the last apply" },
+	{ "retire", command_retire, "", "NETDEV",
+	  "stop expecting a rail that was taken out of use" },
 	{ "clear", command_clear, "", "NETDEV",
 	  "after a repair, forget a port's carrier drops and lost routes" },
 	{ "init", command_init, "", NULL, "print a policy drafted from this host" },

@@ -12,6 +12,10 @@
 
 #define IF_A_RAIL "; name it in ports.match if it is a rail"
 
+enum {
+	MOST_WAYS_OUT = 2
+};
+
 static struct device *add_device(struct host *host, const struct candidate *candidate,
 				 const struct link *link, enum port_kind kind, uint32_t rail)
 {
@@ -103,6 +107,9 @@ static void add_port(struct inventory *inventory, const struct candidate *candid
 		add_device(host, candidate, candidate->link, kind_of(candidate->link), rail);
 
 	device->facts.roce_v1_only = gids_read(&device->port, owners, owner_count);
+	for (size_t i = 0; i < owner_count; i++)
+		if (owners[i]->vlan.tagged && !device->vlan.targets)
+			device->vlan = owners[i]->vlan;
 	for (size_t i = 0; i < candidate->relative_count; i++)
 		if (candidate_has_member(candidate, candidate->relatives[i]))
 			add_device(host, candidate, candidate->relatives[i], PORT_MEMBER, rail);
@@ -135,19 +142,42 @@ static const char *reason_to_skip(const struct policy *policy, const struct cand
 	return NULL;
 }
 
-static void select_ports(struct inventory *inventory)
+static void leave_spare(struct host *host, const struct candidate *candidate, const char *reason)
 {
-	bool has_rails = false;
-	uint32_t rail = 0;
+	struct spare_port *spare = array_push(&host->spares);
+
+	TEXT_COPY(spare->port.name, candidate->link->name);
+	TEXT_COPY(spare->port.pci, candidate->identity.pci);
+	spare->port.rdma_port = candidate->rdma->port;
+	spare->port.admin_up = candidate->link->admin_up;
+	spare->port.carrier = candidate->link->carrier;
+	spare->addressed = candidate->addressed;
+	host_note_skipped(host, "%s %s", candidate->link->name, reason);
+}
+
+/* A host has one way out, or two. Where more ports than that have a default route, and they are
+ * most, they are rails with a router each. */
+static bool default_route_is_no_rail(const struct inventory *inventory)
+{
+	size_t with = 0;
+	size_t without = 0;
 
 	array_each(candidate, &inventory->candidates)
-		if (candidate->link->admin_up && candidate->addressed && !candidate->default_route)
-			has_rails = true;
+		if (candidate->link->admin_up && candidate->addressed)
+			++*(candidate->default_route ? &with : &without);
+	return without && (with <= MOST_WAYS_OUT || with <= without);
+}
+
+static void select_ports(struct inventory *inventory)
+{
+	bool has_rails = default_route_is_no_rail(inventory);
+	uint32_t rail = 0;
+
 	array_each(candidate, &inventory->candidates) {
 		const char *reason = reason_to_skip(inventory->policy, candidate, has_rails);
 
 		if (reason && !inventory->everything)
-			host_note_skipped(inventory->host, "%s %s", candidate->link->name, reason);
+			leave_spare(inventory->host, candidate, reason);
 		else
 			add_port(inventory, candidate, rail++);
 	}

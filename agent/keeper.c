@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/apply/applied.h"
 #include "agent/enforcer.h"
 #include "agent/feed.h"
 #include "agent/host/child.h"
@@ -132,6 +133,7 @@ static void look(evutil_socket_t unused, short what, void *context)
 	(void)unused;
 	(void)what;
 	child_reap();
+	applied_recall(&keeper->policy);
 	survey_take(&keeper->policy, 0, &survey);
 	has_work = enforcing && enforcer_review(&keeper->enforcer, &survey);
 	if (!keeper->status.settled)
@@ -158,8 +160,8 @@ static void reload(evutil_socket_t signal, short what, void *context)
 {
 	struct keeper *keeper = context;
 	/* Falling back on the built-in profile would quietly change what is enforced. */
-	const char *path = policy_is_built_in(&keeper->policy) ? keeper->options->policy_path
-							       : keeper->policy.source;
+	const char *path = keeper->policy.intent != INTENT_POLICY ? keeper->options->policy_path
+								  : keeper->policy.source;
 	struct error err;
 
 	(void)signal;
@@ -260,7 +262,11 @@ enum exit_code keeper_run(const struct options *options, const struct policy *po
 	keeper->loop = must(event_base_new());
 	keeper->timer = must(evtimer_new(keeper->loop, look, keeper));
 	keeper->enforcer = (struct enforcer){ .on_disturbance = on_disturbance, .context = keeper };
-	log_info("policy %s, mode %s", policy->source, policy->enforce ? "enforce" : "observe");
+	if (intent_is_stated(policy->intent))
+		log_info("policy %s, mode %s", policy->source,
+			 policy->enforce ? "enforce" : "observe");
+	else
+		log_info("no policy, mode observe: the ports' own set-up is judged");
 	warn_if_powerless(policy);
 	serve(keeper);
 	code = keeper->exit_code;

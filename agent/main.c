@@ -10,6 +10,24 @@
 #include "agent/policy_file.h"
 #include "agent/token_file.h"
 #include "common/log.h"
+#include "common/text.h"
+
+/* These three are how a broken policy gets understood, replaced or undone. */
+static int load_policy(const char *command, const char *path, struct policy *policy,
+		       struct error *err)
+{
+	int rc = policy_file_load(path, policy, err);
+	struct stat status;
+
+	if (rc == 0 || !(text_equal(command, "explain") || text_equal(command, "init") ||
+			 text_equal(command, "rollback")))
+		return rc;
+	/* In `roceguard init >FILE`, the shell has just emptied it. */
+	if (stat(path ? path : DEFAULT_POLICY_PATH, &status) < 0 || status.st_size)
+		log_warning("%s; going on without that policy", err->text);
+	policy_file_absent(policy);
+	return 0;
+}
 
 int main(int argc, char **argv)
 {
@@ -28,7 +46,7 @@ int main(int argc, char **argv)
 	prctl(PR_SET_NAME, "roceguard");
 	if (options.verbose && strcmp(command->name, "daemon") == 0)
 		log_set_level(LOG_LEVEL_DEBUG);
-	if (policy_file_load(options.policy_path, &policy, &err) < 0 ||
+	if (load_policy(command->name, options.policy_path, &policy, &err) < 0 ||
 	    token_file_load_for(command->name, &options, &policy, &err) < 0) {
 		log_error("%s", err.text);
 		return EXIT_USAGE;

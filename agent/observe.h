@@ -1,5 +1,5 @@
-/* Reads this host and judges its settings against the policy. All of it blocks for as long as a
- * driver does. */
+/* Reads this host and judges its settings against the policy, or by themselves if there is none.
+ * All of it blocks for as long as a driver does. */
 #ifndef ROCEGUARD_AGENT_OBSERVE_H
 #define ROCEGUARD_AGENT_OBSERVE_H
 
@@ -7,15 +7,19 @@
 #include "common/report.h"
 #include "policies/plan.h"
 #include "policies/policy.h"
+#include "policies/setup.h"
 
 struct survey {
 	int64_t taken_ns;
 	struct host host;
-	struct plan *plans; /* one for each device */
+	enum intent intent;
+	struct plan *plans;   /* one for each device: what apply would write, whatever the intent */
+	struct setup *setups; /* the same; NULL if the intent is stated, until they are asked for */
 };
 
 /* Reads every setting that the policy has a view on, and the optional ones in `extra`. */
 void survey_take(const struct policy *policy, setting_set extra, struct survey *survey);
+void survey_read_setups(struct survey *survey);
 void survey_free(struct survey *survey);
 struct plan *survey_plan(const struct survey *survey, const struct device *device);
 /* Fills an empty report with the ports and their graded findings. */

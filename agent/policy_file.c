@@ -3,7 +3,15 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "agent/apply/applied.h"
 #include "agent/host/file.h"
+
+void policy_file_absent(struct policy *policy)
+{
+	policy_init(policy);
+	policy->intent = INTENT_NONE;
+	applied_recall(policy);
+}
 
 int policy_file_load(const char *path, struct policy *policy, struct error *err)
 {
@@ -15,7 +23,7 @@ int policy_file_load(const char *path, struct policy *policy, struct error *err)
 
 	/* A dangling link is a policy that someone meant to be there. */
 	if (!path && lstat(chosen, &status) < 0 && errno == ENOENT) {
-		policy_init(policy);
+		policy_file_absent(policy);
 		return 0;
 	}
 	rc = file_read_whole(chosen, MAX_POLICY_BYTES, &text, &length);

@@ -7,8 +7,10 @@
 
 #define DEFAULT_POLICY_PATH "/etc/roceguard/policy.json"
 
+/* What stands in for a file: what was last applied, or else the built-in profile. */
+void policy_file_absent(struct policy *policy);
 /*
- * A NULL path means the default file or, if there is none, the built-in profile. Returns 0, or a
+ * A NULL path means the default file, which may be absent. Returns 0, or a
  * negative errno with err set and *policy untouched.
  */
 int policy_file_load(const char *path, struct policy *policy, struct error *err);

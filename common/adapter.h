@@ -29,8 +29,10 @@ struct adapter {
 	enum dscp_style dscp_style;
 	setting_set disruptive; /* a change of trust mode always is */
 	bool drops_routes;      /* a disruptive write may close and open the netdev */
-	bool pause_gates_pfc;   /* see PAUSE_AS_PFC */
-	uint16_t strict_gbps;   /* the cap that a strict class must have; 0 if none */
+	bool dscp_eighths;      /* with 8 classes, a DSCP that was never listed goes to DSCP / 8 */
+	bool echoes_writes; /* its driver shows what it was last given, not what the firmware has */
+	bool pause_gates_pfc; /* see PAUSE_AS_PFC */
+	uint16_t strict_gbps; /* the cap that a strict class must have; 0 if none */
 	/* The least that a lossless buffer may hold. NULL leaves buffers to the driver. */
 	uint32_t (*lossless_bytes)(const struct port *port, const struct settings *settings);
 };

@@ -1,5 +1,7 @@
 #include "common/host.h"
 
+#include <string.h>
+
 #include "common/text.h"
 
 void host_free(struct host *host)
@@ -7,10 +9,32 @@ void host_free(struct host *host)
 	array_each(device, &host->devices)
 		array_free(&device->irqs);
 	array_free(&host->devices);
+	array_free(&host->spares);
+	array_free(&host->lost);
 	array_free(&host->rivals);
 	array_free(&host->others);
 	array_free(&host->skipped);
 	array_free(&host->unmatched);
+}
+
+const struct device *host_rail_of(const struct host *host, const struct device *device)
+{
+	array_each(parent, &host->devices)
+		if (device->port.parent[0] && text_equal(parent->port.name, device->port.parent))
+			return parent;
+	return device;
+}
+
+const struct device *host_hardware_of(const struct host *host, const struct device *device)
+{
+	const struct device *rail = host_rail_of(host, device);
+
+	if (port_has_hardware(&device->port))
+		return device;
+	array_each(member, &host->devices)
+		if (member->port.kind == PORT_MEMBER && host_rail_of(host, member) == rail)
+			return member;
+	return rail;
 }
 
 const struct rival *host_rival(const struct host *host, const struct device *device,
@@ -58,4 +82,19 @@ void host_note_skipped(struct host *host, const char *format, ...)
 	va_start(args, format);
 	text_vformat(note->text, sizeof(note->text), format, args);
 	va_end(args);
+}
+
+setting_set device_hidden(const struct device *device)
+{
+	static const uint8_t blank[PRIORITY_COUNT];
+	const struct settings *have = &device->port.settings;
+	setting_set hidden = have->dscp.trusted ? 0 : BIT_OF(DSCP);
+
+	if (!device->adapter->echoes_writes || !(have->value[SETTING_DCBX] & DCBX_HOST))
+		return 0;
+	/* The driver takes no PFC before ETS, so blank ETS means that it was given neither. */
+	if (!have->value[SETTING_PFC] && memcmp(have->ets.class_of, blank, sizeof(blank)) == 0 &&
+	    memcmp(have->ets.algorithm, blank, sizeof(blank)) == 0)
+		hidden |= BIT_OF(ETS) | BIT_OF(PFC);
+	return hidden & have->known;
 }

@@ -38,7 +38,8 @@ struct device {
 	struct port port;
 	const struct adapter *adapter;
 	uint32_t carrier_changes;
-	bool addressed; /* it, or a VLAN on it, has a routable address */
+	bool addressed;              /* it, or a VLAN on it, has a routable address */
+	struct vlan_priorities vlan; /* of the VLANs that have its addresses */
 	struct rail_facts facts;
 	irq_list irqs;
 	struct cpu_list local_cpus;
@@ -47,9 +48,30 @@ struct device {
 	struct obstacle obstacles[MAX_OBSTACLES];
 };
 
+/* A RoCE port that is not among the devices. */
+struct spare_port {
+	struct port port; /* its names and link */
+	bool addressed;
+};
+
+enum port_loss {
+	LOSS_GONE,
+	LOSS_DOWN,
+	LOSS_ADDRESS
+};
+
+/* A port that was a rail. */
+struct lost_port {
+	struct port port; /* as it was, but for its link */
+	enum port_loss loss;
+	bool applied; /* else it was only seen in use, in this boot */
+};
+
 /* All zero is an empty host. */
 struct host {
 	ARRAY(struct device) devices; /* a parent before its members and VLANs */
+	ARRAY(struct spare_port) spares;
+	ARRAY(struct lost_port) lost;
 	ARRAY(struct rival) rivals;
 	ARRAY(struct other_device) others;
 	ARRAY(struct note) skipped;   /* RDMA ports left out, and why */
@@ -63,12 +85,19 @@ struct host {
 void host_free(struct host *host);
 void host_note_skipped(struct host *host, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+/* The device with the RDMA port that this one belongs to: a member's bond, or a VLAN's port. */
+const struct device *host_rail_of(const struct host *host, const struct device *device);
+/* The device whose adapter carries its traffic: of a bond, the first member. */
+const struct device *host_hardware_of(const struct host *host, const struct device *device);
 /* The rival that may write `setting` on that device; or NULL. */
 const struct rival *host_rival(const struct host *host, const struct device *device,
 			       enum setting setting);
 
 void device_add_obstacle(struct device *device, setting_set settings, const char *fix,
 			 const char *reason, ...) __attribute__((format(printf, 4, 5)));
+#define HIDDEN_BY_THE_DRIVER "the driver shows only what was set through it, and that is nothing"
+/* The settings that read as off only because the driver has not been told of them. */
+setting_set device_hidden(const struct device *device);
 /* The first obstacle to any of `settings`; or NULL. */
 const struct obstacle *device_obstacle(const struct device *device, setting_set settings);
 

@@ -18,7 +18,8 @@ bool port_has_rdma(const struct port *port)
 
 bool port_has_hardware(const struct port *port)
 {
-	return port->kind != PORT_BOND && port->kind != PORT_VLAN && port->kind != PORT_SHARED;
+	return port->kind != PORT_BOND && port->kind != PORT_VLAN && port->kind != PORT_SHARED &&
+	       !port->lost;
 }
 
 int port_roce_priority(const struct port *port)

@@ -35,6 +35,13 @@ struct gid {
 	uint32_t netdev_mtu;
 };
 
+/* The priorities that a VLAN's egress map puts in its tags. */
+struct vlan_priorities {
+	bool tagged;                       /* there is a VLAN */
+	uint8_t targets;                   /* bit n: the map leads to priority n, which is not 0 */
+	uint8_t of_socket[PRIORITY_COUNT]; /* by socket priority; 0 is that of plain traffic */
+};
+
 /* What is meant for this port: by the policy, with the adapter's defaults, or by its set-up. */
 struct traffic_classes {
 	uint8_t roce_dscp;
@@ -49,10 +56,8 @@ struct traffic_classes {
 	bool unsure;  /* another user, or a process with other variables, may read another class */
 	uint8_t stated_tos; /* the adopted ToS, with its ECN bits; 0 if the owner set none */
 	bool by_pcp;        /* the port trusts VLAN priorities, so the DSCP decides nothing */
-	uint8_t roce_sl;    /* the service level, which sets that priority; 0 unless `by_pcp` */
-	uint8_t control_sl;
-	bool any_dscp; /* the policy ignores `roce`, so `roce_dscp` is only a default */
-	bool unmapped; /* the policy leaves it open which priority RoCE takes */
+	bool any_dscp;      /* the policy ignores `roce`, so `roce_dscp` is only a default */
+	bool unmapped;      /* the policy leaves it open which priority RoCE takes */
 };
 
 struct port {

@@ -81,3 +81,15 @@ const char *verdict_name(enum verdict verdict)
 
 	return names[verdict];
 }
+
+const char *intent_name(enum intent intent)
+{
+	static const char *const names[] = { "policy", "applied", "host", "none" };
+
+	return names[intent];
+}
+
+bool intent_is_stated(enum intent intent)
+{
+	return intent == INTENT_POLICY || intent == INTENT_APPLIED;
+}

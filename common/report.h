@@ -21,6 +21,14 @@ enum verdict {
 	VERDICT_UNKNOWN
 };
 
+/* Whose wishes a host is judged by. */
+enum intent {
+	INTENT_POLICY,  /* a policy file's */
+	INTENT_APPLIED, /* those of an apply that was not rolled back */
+	INTENT_HOST,    /* whoever set the host up */
+	INTENT_NONE,
+};
+
 struct note {
 	char text[200];
 };
@@ -41,6 +49,7 @@ struct report_head {
 	char host[72];
 	int64_t observed_ns; /* when the settings were read, monotonic */
 	int64_t period_ns;   /* how often the keeper reads them; 0 in one-shot commands */
+	enum intent intent;
 	bool strict;
 	bool incomplete; /* a deadline passed, or the facts are stale */
 	struct keeper_status keeper;
@@ -74,5 +83,8 @@ void report_note_unchecked(struct report *report, const char *format, ...)
 enum exit_code report_exit_code(const struct report *report);
 enum verdict report_verdict(const struct report *report);
 const char *verdict_name(enum verdict verdict);
+const char *intent_name(enum intent intent);
+/* Whether a policy says what is wanted; if not, the ports' own set-up does. */
+bool intent_is_stated(enum intent intent);
 
 #endif

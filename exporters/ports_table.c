@@ -61,7 +61,9 @@ static void add_link(const struct row *row)
 	const struct port *port = row->port;
 	char text[32] = "up";
 
-	if (!port->carrier)
+	if (port->lost)
+		TEXT_COPY(text, "lost");
+	else if (!port->carrier)
 		TEXT_COPY(text, port->admin_up ? "no-carrier" : "down");
 	else if (port->speed_mbps)
 		TEXT_FORMAT(text, "%gG", port->speed_mbps / 1000.0);
@@ -71,10 +73,12 @@ static void add_link(const struct row *row)
 static void add_class(const struct row *row)
 {
 	const struct port *port = row->port;
-	int priority = settings_priority_of(&port->settings, port->classes.roce_dscp);
+	int priority = port_roce_priority(port);
 	char text[32] = "pcp";
 
-	if (priority >= 0)
+	if (port->classes.by_pcp)
+		TEXT_FORMAT(text, "pcp:%d", priority);
+	else if (priority >= 0 && port->settings.dscp.trusted)
 		TEXT_FORMAT(text, "%u:%d", port->classes.roce_dscp, priority);
 	else if (port->settings.dscp.trusted)
 		TEXT_FORMAT(text, "%u:none", port->classes.roce_dscp);

@@ -104,6 +104,7 @@ static void put_classes(struct json_object *object, const struct traffic_classes
 	json_put_integer(object, "control_dscp", classes->control_dscp);
 	json_put_priorities(object, "pfc", classes->pfc);
 	json_put_bool(object, "ecn", classes->ecn);
+	json_put_text(object, "trust", classes->by_pcp ? "vlan" : "dscp");
 }
 
 static void put_known(struct json_object *object, const char *key, int64_t value, bool known)
@@ -147,6 +148,7 @@ struct json_object *port_to_json(const struct port *port)
 	json_put_text(object, "pci", port->pci);
 	put_known(object, "numa_node", port->numa_node, port->numa_node >= 0);
 	put_placement(object, &port->placement);
+	json_put_bool(object, "lost", port->lost);
 	json_put_bool(object, "up", port->admin_up);
 	json_put_bool(object, "carrier", port->carrier);
 	json_put_bool(object, "protected", port->protected);
@@ -182,6 +184,7 @@ struct json_object *report_to_json(const struct report *report)
 	json_put_integer(object, "schema", REPORT_SCHEMA);
 	json_put_text(object, "host", report->head.host);
 	json_put_text(object, "verdict", verdict_name(report_verdict(report)));
+	json_put_text(object, "intent", intent_name(report->head.intent));
 	json_put_real(object, "time", clock_unix_seconds(report->head.observed_ns), 3);
 	json_put_bool(object, "incomplete", report->head.incomplete);
 	list = json_put_array(object, "ports");

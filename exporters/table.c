@@ -96,6 +96,23 @@ void table_print_findings(FILE *out, const struct report *report)
 	print_findings(out, report, STATUS_UNKNOWN);
 }
 
+static void add_intent(struct grid *grid, const struct report *report)
+{
+	const struct finding *reading = NULL;
+
+	array_each(finding, &report->findings)
+		if (!reading && finding->id == FINDING_QOS_DSCP && finding->status == STATUS_PASS)
+			reading = finding;
+	if (report->head.intent != INTENT_APPLIED && report->head.intent != INTENT_HOST)
+		return;
+	grid_add(grid, COLOUR_DIM, "judged by");
+	if (report->head.intent == INTENT_APPLIED)
+		grid_add(grid, COLOUR_NONE, "what was last applied, as there is no policy file");
+	else
+		grid_add(grid, COLOUR_NONE, "this host's own set-up, as there is no policy%s%s",
+			 reading ? ": " : "", reading ? reading->summary : "");
+}
+
 static void print_coverage(FILE *out, const struct report *report, bool each_pass)
 {
 	struct grid grid = { .columns = 2 };
@@ -107,6 +124,7 @@ static void print_coverage(FILE *out, const struct report *report, bool each_pas
 		if (worst && worst->status == STATUS_PASS)
 			TEXT_APPEND(passed, "%s%s", passed[0] ? " " : "", finding_kinds[id].name);
 	}
+	add_intent(&grid, report);
 	if (passed[0]) {
 		grid_add(&grid, COLOUR_GREEN, "passed");
 		grid_add(&grid, COLOUR_NONE, "%s", passed);

@@ -40,15 +40,17 @@ struct traffic_classes desired_classes(const struct port_policy *policy,
 		.pfc = port_policy_pfc(policy),
 		.ecn = port_policy_ecn(policy),
 	};
-	int mapped = settings_priority_of(have, classes.roce_dscp);
+	int mapped = settings_likely_priority(have, classes.roce_dscp);
 	unsigned taken;
 
 	/* With a map that is not ours, RoCE runs wherever that map sends it. */
 	if (policy->ignored & BIT_OF(DSCP) && mapped >= 0)
 		classes.roce_priority = (uint8_t)mapped;
 	classes.any_dscp = policy->ignored & BIT_OF(DSCP) && policy->ignored & BIT_OF(TOS);
-	classes.unmapped =
-		policy->ignored & BIT_OF(DSCP) && (mapped < 0 || policy->ignored & BIT_OF(TOS));
+	classes.by_pcp = policy->ignored & BIT_OF(DSCP) && settings_known(have, SETTING_DSCP) &&
+			 !have->dscp.trusted && device->vlan.targets & 1U << classes.roce_priority;
+	classes.unmapped = policy->ignored & BIT_OF(DSCP) && !classes.by_pcp &&
+			   (mapped < 0 || policy->ignored & BIT_OF(TOS));
 	if (policy->ignored & BIT_OF(PFC))
 		classes.pfc =
 			settings_known(have, SETTING_PFC) ? (uint8_t)have->value[SETTING_PFC] : 0;
@@ -61,7 +63,7 @@ struct traffic_classes desired_classes(const struct port_policy *policy,
 	mapped = settings_priority_of(have, classes.control_dscp);
 	if (mapped < 0 || taken & 1U << mapped || device->adapter->dscp_style == DSCP_QUEUES)
 		mapped = __builtin_ctz(~taken) % PRIORITY_COUNT;
-	classes.control_priority = (uint8_t)mapped;
+	classes.control_priority = classes.by_pcp ? device->vlan.of_socket[0] : (uint8_t)mapped;
 	return classes;
 }
 
@@ -83,6 +85,8 @@ setting_set desired_scope(const struct port_policy *policy, const struct port *p
 		scope &= ~BIT_OF(DCBX);
 	if (!port_has_hardware(port))
 		scope &= BIT_OF(MTU) | of_rdma_port;
+	if (port->virtual_function)
+		scope &= ~(SETTINGS_DCB | SETTINGS_CONGESTION);
 	if (!port_has_rdma(port))
 		scope &= ~of_rdma_port;
 	return scope & ~policy->ignored;

@@ -1,230 +1,194 @@
 #include "policies/draft.h"
 
 #include "common/text.h"
-#include "policies/desired.h"
-#include "policies/policy.h"
+#include "policies/plan.h"
+#include "policies/policy_write.h"
+#include "policies/port_keys.h"
 
-static void put(struct json_object *object, const char *key, struct json_object *value)
+static void name(struct port_policy *port, enum port_key key, uint32_t value)
 {
-	json_object_object_add(object, key, must(value));
+	port->named |= SETTING_BIT(port_key_setting(key));
+	port->value[port_key_setting(key)] = value;
+	port_key_give(port, key, false);
 }
 
-static void put_ignore(struct json_object *object, const char *key)
+static bool is_in_range(const struct settings *have, enum setting setting)
 {
-	put(object, key, json_object_new_string("ignore"));
+	return settings_known(have, setting) &&
+	       have->value[setting] >= setting_kinds[setting].min &&
+	       have->value[setting] <= setting_kinds[setting].max;
 }
 
-static void put_class(struct json_object *object, const char *key, unsigned dscp, unsigned priority)
+static void draft_classes(const struct setup *setup, struct port_policy *port)
 {
-	struct json_object *class = json_object_new_object();
+	const struct traffic_classes *classes = &setup->classes;
+	unsigned taken = classes->pfc | 1U << classes->roce_priority;
 
-	put(object, key, class);
-	put(class, "dscp", json_object_new_int((int)dscp));
-	put(class, "priority", json_object_new_int((int)priority));
+	port->profile = setup->state == SETUP_LOSSY ? PROFILE_LOSSY
+			: classes->ecn              ? PROFILE_LOSSLESS
+						    : PROFILE_PFC_ONLY;
+	port->roce_dscp = classes->roce_dscp;
+	port->roce_priority = classes->roce_priority;
+	port->cnp_dscp = classes->cnp_dscp;
+	port->cnp_priority = classes->cnp_priority;
+	port->control_dscp = classes->control_dscp;
+	port_key_give(port, KEY_PROFILE, false);
+	port_key_give(port, KEY_ROCE, false);
+	port_key_give(port, KEY_CONTROL, false);
+	port_key_give(port, KEY_CNP,
+		      taken & 1U << classes->cnp_priority ||
+			      classes->cnp_dscp == classes->roce_dscp);
+	name(port, KEY_ECN, classes->ecn);
 }
 
-/* What connections are given; failing that, a DSCP that leads to a lossless priority. */
-static uint8_t roce_dscp_of(const struct settings *have, uint8_t usual)
+static void draft_flow_control(const struct settings *have, const struct setup *setup,
+			       struct port_policy *port)
 {
-	uint32_t pfc = have->value[SETTING_PFC];
-
-	if (settings_known(have, SETTING_FORCED_TOS) &&
-	    have->value[SETTING_FORCED_TOS] != SETTING_UNSET)
-		return (uint8_t)(have->value[SETTING_FORCED_TOS] >> 2);
-	if (settings_known(have, SETTING_TOS) && have->value[SETTING_TOS] >> 2)
-		return (uint8_t)(have->value[SETTING_TOS] >> 2);
-	for (uint8_t dscp = 1; dscp < DSCP_COUNT && !(have->dscp.priorities[usual] & pfc); dscp++)
-		if (have->dscp.priorities[dscp] & pfc)
-			return dscp;
-	return usual;
-}
-
-static bool has_ecn(const struct settings *have, unsigned roce_priority)
-{
-	if (settings_known(have, SETTING_ECN))
-		return have->value[SETTING_ECN];
-	if (settings_known(have, SETTING_ECN_REACT))
-		return have->value[SETTING_ECN_REACT] & 1U << roce_priority;
-	return (have->known | have->unreadable) & SETTINGS_CONGESTION;
-}
-
-static struct traffic_classes classes_of(const struct port *port)
-{
-	const struct settings *have = &port->settings;
-	struct traffic_classes classes = port->classes;
-	int priority;
-
-	classes.roce_dscp = roce_dscp_of(have, classes.roce_dscp);
-	priority = settings_priority_of(have, classes.roce_dscp);
-	classes.roce_priority = priority < 0 ? classes.roce_dscp / 8 : (uint8_t)priority;
-	if (settings_known(have, SETTING_CNP_DSCP))
-		classes.cnp_dscp = (uint8_t)have->value[SETTING_CNP_DSCP];
-	priority = settings_priority_of(have, classes.cnp_dscp);
-	if (settings_known(have, SETTING_CNP_PRIORITY) &&
-	    have->value[SETTING_CNP_PRIORITY] < PRIORITY_COUNT)
-		priority = (int)have->value[SETTING_CNP_PRIORITY];
-	if (priority >= 0)
-		classes.cnp_priority = (uint8_t)priority;
-	classes.pfc = settings_known(have, SETTING_PFC) ? (uint8_t)have->value[SETTING_PFC] : 0;
-	classes.ecn = has_ecn(have, classes.roce_priority);
-	return classes;
-}
-
-static void put_flow_control(struct json_object *object, const struct settings *have,
-			     const struct traffic_classes *classes)
-{
-	struct json_object *pfc = json_object_new_array();
 	uint32_t pause = have->value[SETTING_PAUSE];
+	uint8_t pfc = setup->classes.pfc;
 
-	put(object, "pfc", pfc);
-	for (int priority = 0; priority < PRIORITY_COUNT; priority++)
-		if (classes->pfc & 1U << priority)
-			json_object_array_add(pfc, json_object_new_int(priority));
+	if (setup->state != SETUP_UNSEEN)
+		name(port, KEY_PFC, pfc);
+	if (__builtin_popcount(pfc) > MOST_LOSSLESS_PRIORITIES)
+		port_key_give(port, KEY_PFC, true);
 	if (settings_known(have, SETTING_PAUSE))
-		put(object, "pause",
-		    json_object_new_boolean(!classes->pfc && pause & PAUSE_RX &&
-					    !(pause & PAUSE_AS_PFC)));
-	if (settings_known(have, SETTING_CABLE) && have->value[SETTING_CABLE])
-		put(object, "cable_length", json_object_new_int64(have->value[SETTING_CABLE]));
+		name(port, KEY_PAUSE,
+		     setup->state == SETUP_LOSSY && pause & PAUSE_RX && !(pause & PAUSE_AS_PFC));
+	if (is_in_range(have, SETTING_CABLE))
+		name(port, KEY_CABLE_LENGTH, have->value[SETTING_CABLE]);
 }
 
-static void put_queues(struct json_object *object, const struct settings *have,
-		       const struct traffic_classes *classes)
+static void draft_queues(const struct settings *have, const struct traffic_classes *classes,
+			 struct port_policy *port)
 {
 	unsigned tc = have->ets.class_of[classes->roce_priority] % PRIORITY_COUNT;
 	int share = have->ets.share[tc] * (classes->pfc ? __builtin_popcount(classes->pfc) : 1);
-	struct json_object *ets;
+	bool sayable = settings_known(have, SETTING_ETS) && have->ets.algorithm[tc] == TSA_ETS &&
+		       share >= LEAST_ROCE_SHARE && share <= MOST_ROCE_SHARE;
 
-	if (!settings_known(have, SETTING_ETS) || have->ets.algorithm[tc] != TSA_ETS ||
-	    share < 10 || share > 99) {
-		put_ignore(object, "ets");
+	if (sayable)
+		port->roce_share = (uint8_t)share;
+	port_key_give(port, KEY_ETS, !sayable);
+}
+
+static void draft_dcqcn(const struct settings *have, struct port_policy *port)
+{
+	settings_each(setting, SETTINGS_DCQCN) {
+		if (!is_in_range(have, setting))
+			continue;
+		port->named |= SETTING_BIT(setting);
+		port->value[setting] = have->value[setting];
+		port_key_give(port, KEY_DCQCN, false);
+	}
+}
+
+struct port_policy draft_port(const struct host *host, const struct device *rail,
+			      const struct setup *setup)
+{
+	const struct settings *have = &host_hardware_of(host, rail)->port.settings;
+	uint32_t mtu = rail->port.settings.value[SETTING_MTU];
+	struct port_policy port = port_policy_built_in();
+
+	draft_classes(setup, &port);
+	draft_flow_control(have, setup, &port);
+	draft_queues(have, &setup->classes, &port);
+	if (setup->classes.ecn)
+		draft_dcqcn(have, &port);
+	if (mtu >= SMALLEST_MTU)
+		name(&port, KEY_MTU, mtu);
+	if (settings_known(have, SETTING_FORCED_TOS) &&
+	    have->value[SETTING_FORCED_TOS] != SETTING_UNSET)
+		name(&port, KEY_TOS, true);
+	port_key_give(&port, KEY_TOS, false);
+	port_key_give(&port, KEY_IRQ, false);
+	return port;
+}
+
+/* What apply would change or complain of. What cannot be read now may well be read later. */
+static setting_set misfits(const struct host *host, const struct device *rail,
+			   const struct port_policy *port)
+{
+	setting_set found = 0;
+
+	array_each(each, &host->devices) {
+		struct device device = *each;
+		struct plan plan;
+
+		if (host_rail_of(host, each) != rail)
+			continue;
+		plan_make(port, host, &device, &plan);
+		found |= plan.differing | (plan.missing & ~device.port.settings.unreadable);
+		plan_free(&plan);
+	}
+	return found;
+}
+
+/* The keys cannot say all that a host can hold, and leave the rest as it is. */
+static struct port_policy fitted(const struct host *host, const struct device *rail,
+				 const struct setup *setup)
+{
+	struct port_policy port = draft_port(host, rail, setup);
+
+	for (setting_set left; (left = misfits(host, rail, &port));) {
+		enum port_key key = port_key_for((enum setting)__builtin_ctzll(left));
+
+		/* The map may lack only the entry for CNPs. */
+		if (key == KEY_DSCP_MAP && !(port.ignored & BIT_OF(CNP_DSCP)))
+			key = KEY_CNP;
+		port_key_give(&port, key, true);
+	}
+	return port;
+}
+
+/* An override inherits each key that it lacks. */
+static void disown(const struct port_policy *top, struct port_policy *own)
+{
+	for (enum port_key key = 0; key < PORT_KEY_COUNT; key++)
+		if (top->given_keys & ~own->given_keys & 1U << key)
+			port_key_give(own, key,
+				      key != KEY_DCBX && key != KEY_DSCP_MAP && key != KEY_BUFFERS);
+}
+
+static void add_pattern(struct patterns *patterns, const char *netdev)
+{
+	if (patterns->count == MAX_PATTERNS)
 		return;
-	}
-	ets = json_object_new_object();
-	put(object, "ets", ets);
-	put(ets, "roce_share", json_object_new_int(share));
+	TEXT_COPY(patterns->items[patterns->count], netdev);
+	patterns->count++;
 }
 
-static void put_dcqcn(struct json_object *object, const struct settings *have)
+static void add_override(struct policy *policy, const char *netdev, struct port_policy own)
 {
-	struct json_object *dcqcn = json_object_new_object();
+	struct policy_override *override = policy->overrides;
 
-	put(object, "dcqcn", dcqcn);
-	settings_each(setting, have->known & SETTINGS_DCQCN) {
-		const struct setting_kind *kind = &setting_kinds[setting];
-
-		if (have->value[setting] >= kind->min && have->value[setting] <= kind->max)
-			put(dcqcn, kind->name, json_object_new_int64(have->value[setting]));
-	}
-	if (!json_object_object_length(dcqcn))
-		put_ignore(object, "dcqcn");
-}
-
-static bool irqs_are_local(const struct host *host, const struct device *device)
-{
-	static const struct port_policy local;
-	irq_list want = { 0 };
-	bool are = desired_irqs(&local, device, &host->usable_cpus, &want) &&
-		   !irq_list_misplaced(&device->irqs, &want);
-
-	array_free(&want);
-	return are;
-}
-
-static struct json_object *draft_port(const struct host *host, const struct device *device)
-{
-	const struct settings *have = &device->port.settings;
-	struct traffic_classes classes = classes_of(&device->port);
-	struct json_object *object = must(json_object_new_object());
-	enum profile profile = classes.ecn ? PROFILE_LOSSLESS : PROFILE_PFC_ONLY;
-	bool forced = settings_known(have, SETTING_FORCED_TOS) &&
-		      have->value[SETTING_FORCED_TOS] != SETTING_UNSET;
-	bool tos_set = !settings_known(have, SETTING_TOS) ||
-		       have->value[SETTING_TOS] >> 2 == classes.roce_dscp;
-
-	put(object, "profile",
-	    json_object_new_string(profile_name(classes.pfc ? profile : PROFILE_LOSSY)));
-	put_class(object, "roce", classes.roce_dscp, classes.roce_priority);
-	put_class(object, "cnp", classes.cnp_dscp, classes.cnp_priority);
-	put_flow_control(object, have, &classes);
-	put(object, "ecn", json_object_new_boolean(classes.ecn));
-	put(object, "mtu", json_object_new_int64(have->value[SETTING_MTU]));
-	put(object, "irq",
-	    json_object_new_string(irqs_are_local(host, device) ? "local" : "ignore"));
-	put(object, "tos",
-	    json_object_new_string(forced    ? "forced"
-				   : tos_set ? "default"
-					     : "ignore"));
-	put_queues(object, have, &classes);
-	put_dcqcn(object, have);
-	return object;
-}
-
-static void add_override(struct json_object *policy, const struct port *port,
-			 struct json_object *own, struct json_object *shared)
-{
-	struct json_object *override = must(json_object_new_object());
-	struct json_object *overrides = json_object_object_get(policy, "overrides");
-
-	put(override, "match", json_object_new_string(port->name));
-	json_object_object_foreach(own, key, value)
-		if (!json_object_equal(value, json_object_object_get(shared, key)))
-			put(override, key, json_object_get(value));
-	if (json_object_object_length(override) == 1) {
-		json_object_put(override);
+	disown(&policy->port, &own);
+	if (port_policies_equal(&own, &policy->port))
 		return;
-	}
-	if (!overrides) {
-		overrides = json_object_new_array();
-		put(policy, "overrides", overrides);
-	}
-	json_object_array_add(overrides, override);
+	while (override < policy->overrides + policy->override_count &&
+	       !port_policies_equal(&own, &override->port))
+		override++;
+	if (override == policy->overrides + MAX_OVERRIDES)
+		return;
+	policy->override_count += !override->match.count;
+	override->port = own;
+	add_pattern(&override->match, netdev);
 }
 
-static void put_ports(struct json_object *policy, const struct host *host)
+void draft_policy(const struct host *host, const struct setup setups[], struct policy *policy)
 {
-	struct json_object *ports = json_object_new_object();
-	struct json_object *match = json_object_new_array();
-	int count = 0;
+	size_t first = setup_foremost(host, setups);
 
-	put(policy, "ports", ports);
-	put(ports, "match", match);
+	policy->port = fitted(host, &host->devices.items[first], &setups[first]);
 	array_each(device, &host->devices) {
 		if (!port_has_rdma(&device->port))
 			continue;
-		count++;
+		policy->expected_ports++;
 		/* Naming it would allow writes to it, which is for a person to decide. */
 		if (!device->port.protected)
-			json_object_array_add(match, json_object_new_string(device->port.name));
+			add_pattern(&policy->match, device->port.name);
+		add_override(policy, device->port.name,
+			     fitted(host, device, &setups[device - host->devices.items]));
 	}
-	if ((int)json_object_array_length(match) != count || count > MAX_PATTERNS)
-		json_object_object_del(ports, "match");
-	put(ports, "expect", json_object_new_int(count));
-}
-
-struct json_object *draft_policy(const struct host *host)
-{
-	struct json_object *policy = must(json_object_new_object());
-	struct json_object *shared = NULL;
-
-	put(policy, "version", json_object_new_int(1));
-	put(policy, "mode", json_object_new_string("observe"));
-	put_ports(policy, host);
-	array_each(device, &host->devices) {
-		struct json_object *own;
-
-		if (!port_has_hardware(&device->port))
-			continue;
-		own = draft_port(host, device);
-		if (shared) {
-			add_override(policy, &device->port, own, shared);
-			json_object_put(own);
-			continue;
-		}
-		shared = own;
-		json_object_object_foreach(shared, key, value)
-			put(policy, key, json_object_get(value));
-	}
-	json_object_put(shared);
-	return policy;
+	if (policy->match.count != policy->expected_ports)
+		policy->match.count = 0;
 }

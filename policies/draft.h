@@ -2,11 +2,16 @@
 #ifndef ROCEGUARD_POLICIES_DRAFT_H
 #define ROCEGUARD_POLICIES_DRAFT_H
 
-#include <json-c/json.h>
+#include "policies/policy.h"
+#include "policies/setup.h"
 
-#include "common/host.h"
-
-/* The first port gives the top level; ports that differ from it become overrides. */
-struct json_object *draft_policy(const struct host *host);
+/* What a rail's set-up asks for, as far as the keys can say it. */
+struct port_policy draft_port(const struct host *host, const struct device *rail,
+			      const struct setup *setup);
+/*
+ * Fills in the ports' share of a fresh policy, under which nothing on this host differs. Rails
+ * that are unlike the first lossless one become overrides. `setups` has one for each device.
+ */
+void draft_policy(const struct host *host, const struct setup setups[], struct policy *policy);
 
 #endif

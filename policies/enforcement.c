@@ -116,7 +116,7 @@ void enforcement_findings(const enforcement *records, const struct host *host,
 				: first == SETTING_DCBX ? "firmware DCBX"
 							: "something",
 				names);
-	if (lost == BIT_OF(IRQ))
+	if (!(lost & plan->binding & ~BIT_OF(IRQ)))
 		finding->status = STATUS_WARN;
 	TEXT_FORMAT(finding->fix, "%s; then send the daemon SIGHUP",
 		    rival ? rival->fix

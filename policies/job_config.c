@@ -61,7 +61,7 @@ static void take(struct job_config *config, const char *source, const char *name
 		if (ucx && strstr(name, "_TRAFFIC_CLASS"))
 			TEXT_FORMAT(config->unjudged, "%s in %s", name, source);
 	} else if (!value->source[0] || (replace && text_equal(value->source, source))) {
-		/* Copying would turn the white space that numbers may start with into '?'. */
+		/* Copying would turn the white space that numbers may start with into an escape. */
 		TEXT_COPY(value->text, text + (key == JOB_DEVICES ? 0 : strspn(text, " \t")));
 		TEXT_COPY(value->source, source);
 	}

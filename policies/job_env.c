@@ -31,20 +31,26 @@ static bool is_secondary(const port_list *ports, const struct port *port)
 	return false;
 }
 
+static bool is_left_lossy(const struct port *port)
+{
+	return port->classes.adopted && !port->classes.pfc;
+}
+
 static bool same_class(const struct port *a, const struct port *b)
 {
 	return a->classes.roce_dscp == b->classes.roce_dscp &&
-	       a->classes.roce_priority == b->classes.roce_priority;
+	       a->classes.roce_priority == b->classes.roce_priority &&
+	       is_left_lossy(a) == is_left_lossy(b);
 }
 
-/* A port of the class that most of them have. */
+/* A port of the class that most of them have; of the lossless ones, if there are any. */
 static const struct port *most_typical(const rail_list *rails)
 {
 	const struct port *best = NULL;
 	size_t most = 0;
 
 	array_each(rail, rails) {
-		size_t count = 0;
+		size_t count = is_left_lossy(*rail) ? 0 : rails->count;
 
 		array_each(other, rails)
 			count += same_class(*rail, *other);
@@ -62,7 +68,9 @@ static void choose_rails(const port_list *ports, rail_list *rails, struct job_en
 	size_t kept = 0;
 
 	array_each(port, ports) {
-		if (port_has_rdma(port) && is_secondary(ports, port))
+		if (port->lost)
+			add_note(env, port, "is left out: it is not in use; see `roceguard check`");
+		else if (port_has_rdma(port) && is_secondary(ports, port))
 			add_note(env, port, "is left out: each GPU has a nearer or faster port");
 		else if (port_has_rdma(port))
 			*array_push(rails) = port;
@@ -70,7 +78,7 @@ static void choose_rails(const port_list *ports, rail_list *rails, struct job_en
 	typical = most_typical(rails);
 	array_each(rail, rails) {
 		if (!same_class(*rail, typical)) {
-			add_note(env, *rail, "is left out: the policy gives it another class");
+			add_note(env, *rail, "is left out: it has another class");
 			continue;
 		}
 		if (!(*rail)->gid_count)

@@ -111,13 +111,25 @@ static void raise_level(const struct job_config *config, const struct port *port
 	advise(finding, config, JOB_SL, port->classes.roce_priority);
 }
 
+/* Without a policy, any lossless class will do. */
+static bool tos_serves(const struct port *port, uint8_t tos)
+{
+	const struct traffic_classes *classes = &port->classes;
+	int priority = settings_likely_priority(&port->settings, tos >> 2);
+
+	return tos >> 2 == classes->roce_dscp ||
+	       (classes->adopted &&
+		(classes->by_pcp || (priority >= 0 && classes->pfc & 1U << priority)));
+}
+
 static void judge_port_class(const struct job_config *config, const struct port *port,
 			     finding_list *findings)
 {
 	const struct settings *settings = &port->settings;
 	bool forced = settings_known(settings, SETTING_FORCED_TOS) &&
 		      settings->value[SETTING_FORCED_TOS] != SETTING_UNSET;
-	bool by_level = settings_known(settings, SETTING_DSCP) && !settings->dscp.trusted;
+	bool by_level = settings_known(settings, SETTING_DSCP) && !settings->dscp.trusted &&
+			(port->classes.pfc || !port->classes.adopted);
 	int64_t level = job_number(config, JOB_SL);
 	int64_t tos = job_number(config, JOB_TOS);
 	struct finding *finding;
@@ -127,7 +139,7 @@ static void judge_port_class(const struct job_config *config, const struct port 
 		tos = settings->value[SETTING_FORCED_TOS];
 	else if (tos == JOB_AUTO)
 		tos = config->library == LIBRARY_UCX ? UCX_DEFAULT_TOS : 0;
-	if (tos == JOB_INVALID || (!forced && (uint8_t)tos >> 2 != port->classes.roce_dscp)) {
+	if (tos == JOB_INVALID || (!forced && !tos_serves(port, (uint8_t)tos))) {
 		raise_tos(config, port, tos, findings);
 	} else if (by_level && (level == JOB_AUTO ? 0 : level) != port->classes.roce_priority) {
 		raise_level(config, port, findings);
@@ -148,6 +160,8 @@ bool job_may_use_infiniband(const struct policy *policy, const struct report *re
 
 uint8_t job_tos(const struct port *port)
 {
+	if (port->classes.stated_tos)
+		return port->classes.stated_tos;
 	return (uint8_t)(port->classes.roce_dscp << 2 | ECT_0);
 }
 
@@ -166,7 +180,9 @@ void judge_job_class(const struct job_config *config, struct report *report)
 		return;
 	}
 	array_each(port, &report->ports) {
-		if (!port_has_rdma(port) || port->classes.any_dscp)
+		/* A port that was left lossy has no class to miss. */
+		if (!port_has_rdma(port) || port->classes.any_dscp ||
+		    (port->classes.adopted && !port->classes.pfc && !port->classes.stated_tos))
 			continue;
 		if (job_selects(config, port->rdma, port->rdma_port))
 			judge_port_class(config, port, &report->findings);

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "policies/desired.h"
+#include "policies/harm.h"
 #include "policies/match.h"
 #include "policies/queues.h"
 
@@ -13,10 +14,9 @@
 const struct port_policy *plan_policy_for(const struct policy *policy, const struct host *host,
 					  const struct device *device)
 {
-	array_each(each, &host->devices)
-		if (text_equal(each->port.name, device->port.parent))
-			return match_policy_of(policy, &device->port, &each->port);
-	return match_policy_of(policy, &device->port, NULL);
+	const struct device *rail = host_rail_of(host, device);
+
+	return match_policy_of(policy, &device->port, rail == device ? NULL : &rail->port);
 }
 
 static void compare(const struct device *device, struct plan *plan)
@@ -112,10 +112,9 @@ static void explain_missing(struct device *device, setting_set missing)
 	}
 }
 
-void plan_make(const struct policy *policy, const struct host *host, struct device *device,
+void plan_make(const struct port_policy *wishes, const struct host *host, struct device *device,
 	       struct plan *plan)
 {
-	const struct port_policy *wishes = plan_policy_for(policy, host, device);
 	const struct settings *have = &device->port.settings;
 
 	device->port.classes = desired_classes(wishes, device);
@@ -131,6 +130,7 @@ void plan_make(const struct policy *policy, const struct host *host, struct devi
 				    "every CPU that the policy lists is offline or isolated");
 	}
 	compare(device, plan);
+	plan->binding = plan->differing & harm_binding(wishes, device);
 	block_forbidden(device, plan);
 	block_impossible(device, plan);
 	/* Nothing is written that could not be put back. */

@@ -11,7 +11,8 @@ struct plan {
 	irq_list irqs;
 	setting_set scope;      /* what the policy has a view on */
 	setting_set differing;  /* of those, known to be otherwise */
-	setting_set blocked;    /* of those, not writable: see device_obstacle() */
+	setting_set binding;    /* of those, what fails the host; the rest only warns */
+	setting_set blocked;    /* of the differing, not writable: see device_obstacle() */
 	setting_set disruptive; /* of the differing */
 	setting_set missing;    /* in scope and needed, but unreadable or absent */
 };
@@ -21,7 +22,7 @@ const struct port_policy *plan_policy_for(const struct policy *policy, const str
 					  const struct device *device);
 
 /* Also gives the device its classes, and obstacles for what is blocked or missing. */
-void plan_make(const struct policy *policy, const struct host *host, struct device *device,
+void plan_make(const struct port_policy *wishes, const struct host *host, struct device *device,
 	       struct plan *plan);
 /* A plan that leads back to the `which` settings of an earlier reading. */
 void plan_restore(const struct device *device, const struct settings *settings,

@@ -5,13 +5,9 @@
 
 #include "common/text.h"
 
-#define BUILT_IN "(built-in)"
-
-void policy_init(struct policy *policy)
+struct port_policy port_policy_built_in(void)
 {
-	memset(policy, 0, sizeof(*policy));
-	TEXT_COPY(policy->source, BUILT_IN);
-	policy->port = (struct port_policy){
+	return (struct port_policy){
 		.profile = PROFILE_LOSSLESS,
 		.roce_dscp = 26,
 		.roce_priority = 3,
@@ -19,16 +15,18 @@ void policy_init(struct policy *policy)
 		.cnp_priority = ADAPTER_DEFAULT,
 		.roce_share = 50,
 	};
-	policy->tool_timeout_seconds = 10;
+}
+
+void policy_init(struct policy *policy)
+{
+	memset(policy, 0, sizeof(*policy));
+	TEXT_COPY(policy->source, "(built-in)");
+	policy->port = port_policy_built_in();
+	policy->tool_timeout_seconds = USUAL_TOOL_SECONDS;
 	switch_policy_init(&policy->switches);
 	tunables_init(threshold_tunables, &policy->thresholds);
 	tunables_init(probe_tunables, &policy->probes);
 	tunables_init(load_tunables, &policy->load);
-}
-
-bool policy_is_built_in(const struct policy *policy)
-{
-	return text_equal(policy->source, BUILT_IN);
 }
 
 void policy_grade(const struct policy *policy, finding_list *findings)

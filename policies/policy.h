@@ -12,6 +12,7 @@
 #include "common/finding.h"
 #include "common/load_tuning.h"
 #include "common/probe_tuning.h"
+#include "common/report.h"
 #include "common/setting.h"
 #include "common/thresholds.h"
 #include "common/token.h"
@@ -24,6 +25,7 @@ enum {
 	MAX_PATTERNS = 32,
 	MAX_OVERRIDES = 16,
 	PATTERN_SIZE = 64,
+	USUAL_TOOL_SECONDS = 10,
 	ADAPTER_DEFAULT = 0xff, /* of cnp_priority */
 	SPEED_IGNORED = INT32_MAX,
 };
@@ -45,6 +47,7 @@ struct port_policy {
 	enum profile profile;
 	setting_set ignored;
 	uint32_t ignored_keys; /* the keys behind `ignored`, which an override can take back */
+	uint32_t given_keys;   /* bit n: the file has enum port_key n, if only to ignore it */
 	setting_set named;     /* the file gives these; where numbers, they are in `value` */
 	uint32_t value[SETTING_COUNT];
 	uint8_t roce_dscp;
@@ -64,7 +67,8 @@ struct policy_override {
 };
 
 struct policy {
-	char source[256]; /* the file, or "(built-in)" */
+	char source[256];   /* the file; or, without one, a word in brackets */
+	enum intent intent; /* INTENT_NONE leaves it to the ports whether it is INTENT_HOST */
 	bool enforce;
 	struct patterns match; /* empty: every RoCE port that is up and has an address */
 	uint32_t expected_ports;
@@ -88,7 +92,7 @@ struct policy {
 
 /* The built-in lossless profile. */
 void policy_init(struct policy *policy);
-bool policy_is_built_in(const struct policy *policy);
+struct port_policy port_policy_built_in(void);
 /* Returns 0, or -EINVAL with err naming `source` and the line, and *policy untouched. */
 int policy_parse(const char *source, const char *text, size_t length, struct policy *policy,
 		 struct error *err);

@@ -6,11 +6,10 @@
 #include "common/text.h"
 
 enum {
-	MOST_KEYS = 40,
-	SMALLEST_MTU = 1280
+	MOST_KEYS = 48
 };
 
-struct port_key {
+struct key_kind {
 	const char *name;
 	enum setting setting; /* the one that it names */
 	setting_set covers;   /* what "ignore" leaves alone */
@@ -194,7 +193,7 @@ static int read_single(const struct field *field, const char *key, uint32_t min,
 static int read_ets(const struct field *field, enum setting setting, struct port_policy *port)
 {
 	uint32_t share = port->roce_share;
-	int rc = read_single(field, "roce_share", 10, 99, &share);
+	int rc = read_single(field, "roce_share", LEAST_ROCE_SHARE, MOST_ROCE_SHARE, &share);
 
 	(void)setting;
 	port->roce_share = (uint8_t)share;
@@ -236,26 +235,29 @@ static int read_group(const struct field *field, enum setting first, struct port
 	(BIT_OF(DSCP) | BIT_OF(TOS) | BIT_OF(FORCED_TOS) | BIT_OF(ECN_ROCE_DSCP) | \
 	 BIT_OF(ECN_ROCE_PRIORITY))
 
-static const struct port_key port_keys[] = {
-	{ "profile", 0, 0, read_profile },
-	{ "roce", 0, ROCE_CLASS, read_roce },
-	{ "cnp", 0, BIT_OF(CNP_DSCP) | BIT_OF(CNP_PRIORITY), read_cnp },
-	{ "control", 0, 0, read_control },
-	{ "pfc", SETTING_PFC, BIT_OF(PFC), read_pfc },
-	{ "ecn", SETTING_ECN, SETTINGS_CONGESTION, read_value },
-	{ "mtu", SETTING_MTU, BIT_OF(MTU), read_value },
-	{ "speed_gbps", 0, 0, read_speed },
-	{ "irq", SETTING_IRQ, BIT_OF(IRQ), read_irq },
-	{ "dcbx", SETTING_DCBX, BIT_OF(DCBX), read_dcbx },
-	{ "dscp_map", SETTING_DSCP, BIT_OF(DSCP), read_dscp_map },
-	{ "pause", SETTING_PAUSE, BIT_OF(PAUSE), read_value },
-	{ "ets", SETTING_ETS, BIT_OF(ETS), read_ets },
-	{ "buffers", SETTING_BUFFER, BIT_OF(BUFFER) | BIT_OF(HEADROOM_SPEED), read_buffers },
-	{ "cable_length", SETTING_CABLE, BIT_OF(CABLE), read_value },
-	{ "pfc_stall_timeout_ms", SETTING_STALL_TIMEOUT, BIT_OF(STALL_TIMEOUT), read_stall },
-	{ "tos", SETTING_FORCED_TOS, SETTING_RANGE(SETTING_TOS, SETTING_FORCED_TOS), read_tos },
-	{ "dcqcn", SETTING_DCQCN_CLAMP_TARGET, SETTINGS_DCQCN, read_group },
-	{ "recovery", SETTING_ADAPTIVE_RETRANSMIT, SETTINGS_RECOVERY, read_group },
+static const struct key_kind port_keys[PORT_KEY_COUNT] = {
+	[KEY_PROFILE] = { "profile", 0, 0, read_profile },
+	[KEY_ROCE] = { "roce", 0, ROCE_CLASS, read_roce },
+	[KEY_CNP] = { "cnp", 0, BIT_OF(CNP_DSCP) | BIT_OF(CNP_PRIORITY), read_cnp },
+	[KEY_CONTROL] = { "control", 0, 0, read_control },
+	[KEY_PFC] = { "pfc", SETTING_PFC, BIT_OF(PFC), read_pfc },
+	[KEY_ECN] = { "ecn", SETTING_ECN, SETTINGS_CONGESTION, read_value },
+	[KEY_MTU] = { "mtu", SETTING_MTU, BIT_OF(MTU), read_value },
+	[KEY_SPEED_GBPS] = { "speed_gbps", 0, 0, read_speed },
+	[KEY_IRQ] = { "irq", SETTING_IRQ, BIT_OF(IRQ), read_irq },
+	[KEY_DCBX] = { "dcbx", SETTING_DCBX, BIT_OF(DCBX), read_dcbx },
+	[KEY_DSCP_MAP] = { "dscp_map", SETTING_DSCP, BIT_OF(DSCP), read_dscp_map },
+	[KEY_PAUSE] = { "pause", SETTING_PAUSE, BIT_OF(PAUSE), read_value },
+	[KEY_ETS] = { "ets", SETTING_ETS, BIT_OF(ETS), read_ets },
+	[KEY_BUFFERS] = { "buffers", SETTING_BUFFER, BIT_OF(BUFFER) | BIT_OF(HEADROOM_SPEED),
+			  read_buffers },
+	[KEY_CABLE_LENGTH] = { "cable_length", SETTING_CABLE, BIT_OF(CABLE), read_value },
+	[KEY_PFC_STALL_TIMEOUT_MS] = { "pfc_stall_timeout_ms", SETTING_STALL_TIMEOUT,
+				       BIT_OF(STALL_TIMEOUT), read_stall },
+	[KEY_TOS] = { "tos", SETTING_FORCED_TOS, SETTING_RANGE(SETTING_TOS, SETTING_FORCED_TOS),
+		      read_tos },
+	[KEY_DCQCN] = { "dcqcn", SETTING_DCQCN_CLAMP_TARGET, SETTINGS_DCQCN, read_group },
+	[KEY_RECOVERY] = { "recovery", SETTING_ADAPTIVE_RETRANSMIT, SETTINGS_RECOVERY, read_group },
 };
 
 /* Blames the first of two keys that the object has. */
@@ -273,7 +275,8 @@ static int check_flow_control(const struct field *object, const struct port_poli
 	uint8_t pfc = port->ignored & BIT_OF(PFC) ? 0 : port_policy_pfc(port);
 	struct field at = either(object, "pfc", "cnp");
 
-	if (port->cnp_priority != ADAPTER_DEFAULT && pfc & 1U << port->cnp_priority)
+	if (port->cnp_priority != ADAPTER_DEFAULT && !(port->ignored & BIT_OF(CNP_PRIORITY)) &&
+	    pfc & 1U << port->cnp_priority)
 		return field_fail(&at,
 				  "priority %u carries CNPs, which must never be paused; "
 				  "did you mean \"pfc\": [%u], with CNPs on another priority?",
@@ -283,7 +286,7 @@ static int check_flow_control(const struct field *object, const struct port_poli
 				  "RoCE runs on priority %u, which is not listed; did you mean "
 				  "\"pfc\": [%u]?",
 				  port->roce_priority, port->roce_priority);
-	if (__builtin_popcount(pfc) > PRIORITY_COUNT - 2)
+	if (__builtin_popcount(pfc) > MOST_LOSSLESS_PRIORITIES)
 		return field_fail(&at,
 				  "two priorities must stay lossy, for CNPs and for plain traffic");
 	if (pfc && port->profile == PROFILE_LOSSY)
@@ -301,17 +304,18 @@ static int check_flow_control(const struct field *object, const struct port_poli
 static int check_classes(const struct field *object, const struct port_policy *port)
 {
 	struct field at = either(object, "cnp", "roce");
+	bool cnp = !(port->ignored & BIT_OF(CNP_DSCP));
 
-	if (port->cnp_dscp == port->roce_dscp)
+	if (cnp && port->cnp_dscp == port->roce_dscp)
 		return field_fail(&at,
 				  "RoCE and CNPs both have DSCP %u; give CNPs their own in \"cnp\"",
 				  port->cnp_dscp);
-	if (port->cnp_priority == port->roce_priority)
+	if (cnp && port->cnp_priority == port->roce_priority)
 		return field_fail(
 			&at, "RoCE and CNPs both have priority %u; give CNPs their own in \"cnp\"",
 			port->cnp_priority);
 	at = either(object, "control", "roce");
-	if (port->control_dscp == port->roce_dscp || port->control_dscp == port->cnp_dscp)
+	if (port->control_dscp == port->roce_dscp || (cnp && port->control_dscp == port->cnp_dscp))
 		return field_fail(&at,
 				  "DSCP %u is also that of the lossy control probes; "
 				  "give them another, as in \"control\": {\"dscp\": 8}",
@@ -334,24 +338,63 @@ static int check_default_cnp(const struct field *object, const struct port_polic
 			  extra & 1U << 6 ? 6 : 7, port->roce_priority);
 }
 
+const char *port_key_name(enum port_key key)
+{
+	return port_keys[key].name;
+}
+
+enum setting port_key_setting(enum port_key key)
+{
+	return port_keys[key].setting;
+}
+
+void port_key_give(struct port_policy *port, enum port_key key, bool ignored)
+{
+	port->given_keys |= 1U << key;
+	port->ignored_keys &= ~(1U << key);
+	port->ignored_keys |= ignored ? 1U << key : 0;
+	port->ignored = 0;
+	for (enum port_key each = 0; each < PORT_KEY_COUNT; each++)
+		if (port->ignored_keys & 1U << each)
+			port->ignored |= port_keys[each].covers;
+}
+
+enum port_key port_key_for(enum setting setting)
+{
+	enum port_key narrowest = KEY_ECN;
+
+	for (enum port_key key = KEY_ROCE + 1; key < PORT_KEY_COUNT; key++)
+		if (key != KEY_ECN && port_keys[key].covers & SETTING_BIT(setting))
+			narrowest = key;
+	return narrowest;
+}
+
+setting_set port_keys_stated(const struct port_policy *port)
+{
+	setting_set stated = 0;
+
+	/* "roce" and "ecn" cover more than they state. */
+	for (enum port_key key = 0; key < PORT_KEY_COUNT; key++)
+		if (port->given_keys & 1U << key && key != KEY_ROCE && key != KEY_ECN)
+			stated |= port_keys[key].covers;
+	return stated & ~port->ignored;
+}
+
 static int read_keys(const struct field *object, struct port_policy *port)
 {
-	port->ignored = 0;
-	for (unsigned i = 0; i < COUNT_OF(port_keys); i++) {
-		const struct port_key *key = &port_keys[i];
+	for (enum port_key key = 0; key < PORT_KEY_COUNT; key++) {
+		const struct key_kind *kind = &port_keys[key];
 		struct field member;
+		bool ignore;
+		int rc;
 
-		if (field_member(object, key->name, &member)) {
-			bool ignore = key->covers && field_is(&member, "ignore");
-			int rc = ignore ? 0 : key->read(&member, key->setting, port);
-
-			if (rc < 0)
-				return rc;
-			port->ignored_keys &= ~(1U << i);
-			port->ignored_keys |= ignore ? 1U << i : 0;
-		}
-		if (port->ignored_keys & 1U << i)
-			port->ignored |= key->covers;
+		if (!field_member(object, kind->name, &member))
+			continue;
+		ignore = kind->covers && field_is(&member, "ignore");
+		rc = ignore ? 0 : kind->read(&member, kind->setting, port);
+		if (rc < 0)
+			return rc;
+		port_key_give(port, key, ignore);
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "policies/adapter_rules.h"
 #include "policies/gid_rules.h"
+#include "policies/lost_ports.h"
 #include "policies/route_rules.h"
 
 bool readiness_needs(const struct port *port, setting_set unknown)
@@ -79,13 +80,16 @@ static bool is_at_stake(const struct policy *policy, const struct host *host,
 void readiness_of_host(const struct policy *policy, const struct host *host, finding_list *findings)
 {
 	judge_port_count(policy, host, findings);
+	lost_ports_judge(host, findings);
 	gid_rules_judge_host(host, findings);
 	adapter_rules_judge(policy, host, findings);
 	array_each(rival, &host->rivals) {
 		struct finding *finding;
 
-		/* One that only moves interrupts is named under irq.affinity. */
-		if (rival->settings == BIT_OF(IRQ) || !is_at_stake(policy, host, rival))
+		/* Without a policy it is the owner. One that only moves interrupts is named under
+		 * irq.affinity. */
+		if (!intent_is_stated(policy->intent) || rival->settings == BIT_OF(IRQ) ||
+		    !is_at_stake(policy, host, rival))
 			continue;
 		finding = finding_raise(findings, FINDING_OWNER_CONFLICT, NULL,
 					"%s also writes these ports' settings", rival->name);
@@ -99,11 +103,16 @@ void readiness_note_limits(const struct host *host, struct report *report)
 {
 	array_each(other, &host->others)
 		*array_push(&report->other_devices) = *other;
-	array_each(device, &host->devices)
+	array_each(device, &host->devices) {
+		if (device->port.virtual_function && device->port.kind != PORT_SHARED)
+			report_note_unchecked(report,
+					      "DSCP, PFC, ECN and pause of virtual functions: run "
+					      "roceguard check where their physical function is");
 		if (device->port.kind == PORT_SHARED)
 			report_note_unchecked(
 				report, "DSCP, PFC, ECN and pause of the ports that this container "
 					"shares: run roceguard check on the host");
+	}
 }
 
 static void judge_link(const struct port *port, finding_list *findings)
@@ -168,6 +177,8 @@ static struct finding *raise_difference(const struct device *device, const struc
 	struct finding *finding = finding_raise(findings, id, device->port.name, "%s", "");
 	bool pending = !(differing & ~device->port.pending);
 
+	if (!(differing & plan->binding))
+		finding->status = STATUS_WARN;
 	add_values(finding, device, plan, differing);
 	finding_add_text(finding, "state", "%s",
 			 obstacle  ? "blocked"
@@ -181,6 +192,19 @@ static struct finding *raise_difference(const struct device *device, const struc
 	else
 		TEXT_COPY(finding->fix, "roceguard apply");
 	return finding;
+}
+
+static void raise_hidden(const struct device *device, const struct plan *plan, enum finding_id id,
+			 setting_set hidden, finding_list *findings)
+{
+	const char *name = setting_kinds[__builtin_ctzll(hidden)].name;
+	struct finding *finding = finding_unknown(findings, id, device->port.name, "%s: %s", name,
+						  HIDDEN_BY_THE_DRIVER);
+
+	TEXT_COPY(finding->fix, "roceguard apply; if a vendor's tool has set it, \"ignore\" it in "
+				"the policy");
+	finding_add_text(finding, name, "unknown");
+	finding->essential = readiness_needs(&device->port, hidden & plan->binding);
 }
 
 static struct finding *raise_missing(const struct device *device, enum finding_id id,
@@ -244,6 +268,10 @@ static void judge_settings(const struct host *host, const struct device *device,
 
 	if (!group)
 		return;
+	if (group & plan->differing & device_hidden(device)) {
+		raise_hidden(device, plan, id, group & plan->differing, findings);
+		return;
+	}
 	if (group & plan->differing) {
 		finding = raise_difference(device, plan, id, group & plan->differing, findings);
 	} else if (group & plan->missing) {
@@ -267,6 +295,6 @@ void readiness_of_port(const struct host *host, const struct device *device,
 		gid_rules_judge_port(device, findings);
 		route_rules_judge(host, device, findings);
 	}
-	for (enum finding_id id = 0; id < FINDING_ID_COUNT; id++)
+	for (enum finding_id id = 0; id < FINDING_ID_COUNT && plan; id++)
 		judge_settings(host, device, plan, id, findings);
 }

@@ -123,6 +123,36 @@ void switch_design(const struct policy *policy, const struct port_policy *wishes
 				   config->cable_metres);
 }
 
+void switch_design_for_setup(const struct policy *policy, const struct port_policy *wishes,
+			     const struct port *port, const struct setup *setup,
+			     uint32_t speed_gbps, struct switch_config *config)
+{
+	struct port_policy stated = *wishes;
+
+	/* A switch needs room for cables that the adapter was never told of. */
+	stated.named &= ~BIT_OF(CABLE);
+	if (stated.ignored & BIT_OF(CNP_PRIORITY))
+		stated.cnp_priority = ADAPTER_DEFAULT;
+	stated.ignored = 0;
+	switch_config_note(config, "there is no policy, so this follows the set-up of %s",
+			   port->name);
+	if (setup->state != SETUP_LOSSLESS && setup->state != SETUP_LOSSY)
+		switch_config_note(config,
+				   "that is not known to be lossless: see `roceguard check`");
+	if (setup->classes.by_pcp)
+		switch_config_note(config,
+				   "the port marks RoCE with VLAN priority %u, so the switch "
+				   "must trust that, in place of this DSCP map",
+				   setup->classes.roce_priority);
+	switch_design(policy, &stated, speed_gbps, config);
+	for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++) {
+		int priority = settings_priority_of(&port->settings, dscp);
+
+		if (priority >= 0 && dscp != config->classes.cnp_dscp)
+			config->priority_of[dscp] = (uint8_t)priority;
+	}
+}
+
 static int add_port(switch_port_list *ports, const char *name, struct error *err)
 {
 	if (ports->count == MAX_SWITCH_PORTS)

@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/switch_config.h"
 #include "policies/policy.h"
+#include "policies/setup.h"
 
 enum {
 	MAX_SWITCH_PORTS = 1024,
@@ -14,6 +15,10 @@ enum {
 /* Fills in all but the ports. `wishes` is the policy's `port`, or one of its overrides. */
 void switch_design(const struct policy *policy, const struct port_policy *wishes,
 		   uint32_t speed_gbps, struct switch_config *config);
+/* The same, for the set-up of `port`, of which `wishes` is the draft. */
+void switch_design_for_setup(const struct policy *policy, const struct port_policy *wishes,
+			     const struct port *port, const struct setup *setup,
+			     uint32_t speed_gbps, struct switch_config *config);
 
 /*
  * Appends the names in a list such as "swp1-32,swp49s0" or, with a step, "Ethernet0-248:8". They

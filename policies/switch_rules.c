@@ -78,15 +78,18 @@ static struct finding *compare_pfc(const struct subject *subject)
 	unsigned have = subject->dcbx->pfc;
 	unsigned in_use = 1U << classes->roce_priority | (unsigned)classes->ecn
 								 << classes->cnp_priority;
-	unsigned missing = classes->pfc & ~have;
-	unsigned unheeded = have & ~classes->pfc & in_use;
+	/* A vendor's script may turn on priorities that nothing uses. */
+	unsigned missing =
+		classes->pfc & ~have & (classes->adopted ? 1U << classes->roce_priority : ~0U);
+	unsigned unheeded =
+		classes->unmapped && classes->adopted ? 0 : have & ~classes->pfc & in_use;
 
 	/* A willing switch may yet take the priorities from another agent of this host. */
 	if (missing)
 		return conclude(subject,
 				subject->dcbx->announced & ANNOUNCED_PFC_WILLING ? STATUS_WARN
 										 : STATUS_FAIL,
-				"turn PFC on for the policy's priorities" SEE_CONFIG,
+				"turn PFC on for this host's priorities" SEE_CONFIG,
 				"has no PFC on priority %s, which should be lossless",
 				listed(missing).text);
 	if (unheeded)
@@ -122,8 +125,7 @@ static struct finding *compare_priority(const struct subject *subject, unsigned 
 	unsigned cnp = classes->ecn ? subject->dcbx->dscp_priorities[classes->cnp_dscp] : 0;
 
 	if (!(have & roce))
-		return conclude(subject, STATUS_FAIL,
-				"map RoCE to the policy's priority" SEE_CONFIG,
+		return conclude(subject, STATUS_FAIL, "map RoCE to this host's priority" SEE_CONFIG,
 				"puts %s on priority %s, should be %u", what, listed(have).text,
 				classes->roce_priority);
 	/* Any other priority serves CNPs: the two ends need not agree on it. */
@@ -140,7 +142,7 @@ static struct finding *compare_priority(const struct subject *subject, unsigned 
 static struct finding *judge_dscp(const struct subject *subject)
 {
 	const struct traffic_classes *classes = &subject->port->classes;
-	unsigned by_dscp = subject->dcbx->dscp_priorities[classes->roce_dscp];
+	unsigned by_dscp = classes->by_pcp ? 0 : subject->dcbx->dscp_priorities[classes->roce_dscp];
 	unsigned have = by_dscp ? by_dscp : subject->dcbx->roce_priorities;
 	char what[16] = "UDP port 4791";
 	struct finding *finding;
@@ -150,7 +152,8 @@ static struct finding *judge_dscp(const struct subject *subject)
 	if (by_dscp)
 		TEXT_FORMAT(what, "DSCP %u", classes->roce_dscp);
 	if (subject->unknowable & BIT_OF(DSCP))
-		finding = conclude(subject, STATUS_UNKNOWN, "do not ignore dscp_map in the policy",
+		finding = conclude(subject, STATUS_UNKNOWN,
+				   "state roce in a policy that does not ignore dscp_map",
 				   "announces a priority, but this host's own is not known");
 	else
 		finding = compare_priority(subject, have, what);
@@ -221,9 +224,9 @@ static setting_set unknowable(const struct port_policy *wishes, const struct por
 {
 	setting_set unknown = ~port->settings.known & BIT_OF(PFC);
 
-	if (settings_priority_of(&port->settings, port->classes.roce_dscp) < 0)
+	if (port_roce_priority(port) < 0 || (port->classes.adopted && !port->classes.pfc))
 		unknown |= BIT_OF(DSCP);
-	return unknown & wishes->ignored;
+	return port->classes.adopted ? unknown : unknown & wishes->ignored;
 }
 
 static void judge_port(const struct policy *policy, const struct port *port, struct report *report)

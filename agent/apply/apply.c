@@ -1,5 +1,6 @@
 #include "agent/apply/apply.h"
 
+#include "agent/apply/applied.h"
 #include "agent/apply/journal_store.h"
 #include "agent/host/runtime.h"
 #include "common/log.h"
@@ -199,6 +200,37 @@ static void write_ports(struct transaction *transaction, struct survey *survey,
 	free(held);
 }
 
+static bool has_state(const change_list *changes, enum change_state state)
+{
+	array_each(change, changes)
+		if (change->state == state)
+			return true;
+	return false;
+}
+
+/* The record comes first, or what a killed run left would pass for the host's own set-up. */
+static void write_on_record(struct transaction *transaction, struct survey *survey,
+			    const struct apply_rules *rules, bool joins_last)
+{
+	struct json_object *old = applied_load();
+	bool undoable = false;
+
+	array_each(device, &survey->host.devices) {
+		const struct plan *plan = survey_plan(survey, device);
+
+		undoable = undoable || (!joins_last && plan->differing & ~plan->blocked);
+	}
+	applied_note(transaction->policy, &survey->host, old, undoable);
+	write_ports(transaction, survey, rules);
+	if (!has_state(&transaction->changes, CHANGE_MADE)) {
+		if (has_state(&transaction->changes, CHANGE_FAILED))
+			applied_save(old);
+		else if (undoable)
+			applied_note(transaction->policy, &survey->host, old, false);
+	}
+	json_object_put(old);
+}
+
 /* What is done becomes the last apply. What could not be put back stays open for the next run. */
 static int commit(struct transaction *transaction, bool join_last)
 {
@@ -236,13 +268,21 @@ static enum exit_code outcome(const change_list *changes, enum exit_code limits)
 enum exit_code apply_policy(struct transaction *transaction, const struct apply_rules *rules)
 {
 	enum exit_code limits = EXIT_READY;
+	bool joins = transaction->journal.entries.count ||
+		     (rules->join_last && journal_exists(JOURNAL_LAST));
 	struct survey survey;
 
 	recover(transaction);
 	survey_take(transaction->policy, 0, &survey);
+	if (survey.intent == INTENT_HOST && !transaction->force) {
+		log_error(APPLY_LEAVES_HOST_ALONE);
+		survey_free(&survey);
+		return EXIT_USAGE;
+	}
 	if (!rules->held)
 		limits = apply_explain_limits(&survey);
-	write_ports(transaction, &survey, rules);
+	if (survey.host.devices.count)
+		write_on_record(transaction, &survey, rules, joins);
 	survey_free(&survey);
 	if (commit(transaction, rules->join_last) < 0) {
 		log_error("%s", transaction->error.text);

@@ -9,6 +9,10 @@
 #include "common/error.h"
 #include "common/host.h"
 
+enum {
+	BOOT_ID_SIZE = 40
+};
+
 enum entry_state {
 	ENTRY_WAITING, /* nothing has been written */
 	ENTRY_WRITING, /* in an unknown state between old and new: to be put back */
@@ -28,7 +32,7 @@ struct journal_entry {
 
 /* All zero is an empty journal. */
 struct journal {
-	char boot_id[40];
+	char boot_id[BOOT_ID_SIZE];
 	ARRAY(struct journal_entry) entries;
 };
 

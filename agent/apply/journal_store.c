@@ -7,8 +7,6 @@
 #include "agent/host/file.h"
 #include "common/text.h"
 
-#define STATE_DIRECTORY "/var/lib/roceguard"
-
 enum {
 	MAX_JOURNAL_BYTES = 64 << 20
 };
@@ -17,6 +15,11 @@ static const char *const paths[] = {
 	[JOURNAL_OPEN] = STATE_DIRECTORY "/transaction.json",
 	[JOURNAL_LAST] = STATE_DIRECTORY "/journal.json",
 };
+
+void journal_boot_id(char boot_id[BOOT_ID_SIZE])
+{
+	file_read_text(boot_id, BOOT_ID_SIZE, "/proc/sys/kernel/random/boot_id");
+}
 
 bool journal_exists(enum journal_file file)
 {
@@ -35,7 +38,7 @@ static int parse(const char *text, struct journal *journal, struct error *err)
 
 int journal_load(enum journal_file file, struct journal *journal, struct error *err)
 {
-	char boot_id[sizeof(journal->boot_id)];
+	char boot_id[BOOT_ID_SIZE];
 	char *text = NULL;
 	size_t length;
 	int rc = file_read_whole(paths[file], MAX_JOURNAL_BYTES, &text, &length);
@@ -50,7 +53,7 @@ int journal_load(enum journal_file file, struct journal *journal, struct error *
 			  "cannot use %s: %s; move it away to go on without its old values",
 			  paths[file], err->text);
 	free(text);
-	file_read_text(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
+	journal_boot_id(boot_id);
 	if (rc < 0 || !text_equal(boot_id, journal->boot_id))
 		journal_free(journal);
 	TEXT_COPY(journal->boot_id, boot_id);

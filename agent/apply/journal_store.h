@@ -6,11 +6,14 @@
 
 #include "agent/apply/journal.h"
 
+#define STATE_DIRECTORY "/var/lib/roceguard"
+
 enum journal_file {
 	JOURNAL_OPEN, /* of the transaction under way, or of one that was cut short */
 	JOURNAL_LAST, /* of the last apply, for `rollback` */
 };
 
+void journal_boot_id(char boot_id[BOOT_ID_SIZE]);
 bool journal_exists(enum journal_file file);
 /* One that is missing is empty. So is one from an earlier boot, whose settings went with it. */
 int journal_load(enum journal_file file, struct journal *journal, struct error *err);

@@ -1,5 +1,6 @@
 #include "agent/apply/apply.h"
 
+#include "agent/apply/applied.h"
 #include "agent/apply/journal_store.h"
 #include "agent/host/runtime.h"
 #include "agent/vendors/family.h"
@@ -118,11 +119,23 @@ static enum exit_code undo_ports(struct transaction *transaction, struct host *h
 		failed = true;
 	}
 	journal_drop(journal, ENTRY_WAITING);
+	if (!journal->entries.count)
+		applied_step_back();
 	if (journal_save(JOURNAL_OPEN, journal, &transaction->error) < 0) {
 		log_error("%s", transaction->error.text);
 		return EXIT_HOST_FAULT;
 	}
 	return failed ? EXIT_HOST_FAULT : EXIT_READY;
+}
+
+static enum exit_code forget_applied(void)
+{
+	struct json_object *record = applied_load();
+
+	log_info("nothing to roll back: no apply since the last rollback or boot%s",
+		 record ? "; what was applied before is forgotten" : "");
+	json_object_put(record);
+	return applied_save(NULL) < 0 ? EXIT_HOST_FAULT : EXIT_READY;
 }
 
 enum exit_code apply_rollback(struct transaction *transaction)
@@ -141,10 +154,8 @@ enum exit_code apply_rollback(struct transaction *transaction)
 			return EXIT_HOST_FAULT;
 		}
 	}
-	if (!journal->entries.count) {
-		log_info("nothing to roll back: no apply since the last rollback or boot");
-		return EXIT_READY;
-	}
+	if (!journal->entries.count)
+		return forget_applied();
 	transaction_find_ports(transaction, journal, &host);
 	code = check_ports(transaction, &host);
 	if (code == EXIT_READY && undoes_last && reopen_last(transaction) < 0) {

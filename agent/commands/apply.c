@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "agent/apply/applied.h"
 #include "agent/apply/apply.h"
 #include "agent/commands/commands.h"
 #include "common/clock.h"
@@ -18,7 +19,8 @@ static enum exit_code transact(const struct options *options, const struct polic
 {
 	double wait_seconds =
 		options->timeout_seconds ? options->timeout_seconds : LOCK_WAIT_SECONDS;
-	struct transaction transaction = { .policy = policy,
+	static struct policy current;
+	struct transaction transaction = { .policy = &current,
 					   .force = options->force,
 					   .lock_wait_ns = (int64_t)(wait_seconds * NS_PER_S) };
 	int rc = transaction_begin(&transaction);
@@ -30,12 +32,15 @@ static enum exit_code transact(const struct options *options, const struct polic
 		       : rc == -EWOULDBLOCK ? EXIT_UNKNOWN
 					    : EXIT_HOST_FAULT;
 	}
+	/* The writer that this one waited for may have applied something else. */
+	current = *policy;
+	applied_recall(&current);
 	log_changes_to_syslog();
 	code = body(&transaction);
 	transaction_end(&transaction);
 	if (options->json)
 		json_print(stdout, changes_to_json(&transaction.changes));
-	else
+	else if (code != EXIT_USAGE)
 		changes_print(stdout, &transaction.changes,
 			      !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO));
 	array_free(&transaction.changes);

@@ -7,6 +7,7 @@
 command_fn command_apply;
 command_fn command_check;
 command_fn command_clear;
+command_fn command_retire;
 command_fn command_daemon;
 command_fn command_explain;
 command_fn command_env;

@@ -117,7 +117,7 @@ enum exit_code command_env(const struct options *options, const struct policy *p
 	}
 	survey_take(policy, 0, &survey);
 	survey_report(policy, &survey, &report);
-	if (!report.ports.count)
+	if (!survey.host.devices.count)
 		log_error("%s; %s", survey.host.no_ports.reason, survey.host.no_ports.fix);
 	else if (job_may_use_infiniband(policy, &report))
 		log_error("this host has InfiniBand ports too, and these variables would take jobs "

@@ -27,11 +27,15 @@ enum exit_code command_plan(const struct options *options, const struct policy *
 
 	warn_of_bad_peers(policy);
 	survey_take(policy, 0, &survey);
-	apply_explain_limits(&survey);
+	if (survey.intent == INTENT_HOST)
+		log_warning(APPLY_LEAVES_HOST_ALONE);
+	else
+		apply_explain_limits(&survey);
 	if (journal_exists(JOURNAL_OPEN))
 		log_warning("an apply or rollback is under way or was cut short; the next one "
 			    "recovers it first");
-	apply_preview(&survey, &changes);
+	if (survey.intent != INTENT_HOST)
+		apply_preview(&survey, &changes);
 	if (options->json)
 		json_print(stdout, changes_to_json(&changes));
 	else

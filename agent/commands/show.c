@@ -12,14 +12,20 @@ static void print_summary(const struct policy *policy, const struct report *repo
 	size_t raised = 0;
 
 	array_each(finding, &report->findings)
-		raised += finding->status >= STATUS_WARN && !finding->waived;
+		raised += (finding->status >= STATUS_WARN ||
+			   (finding->status == STATUS_UNKNOWN && finding->essential)) &&
+			  !finding->waived;
 	array_each(note, &report->unchecked)
 		printf("not shown: %s\n", note->text);
-	if (raised)
-		printf("policy %s: %zu finding%s, which `roceguard check` explains\n",
-		       policy->source, raised, plural(raised));
+	if (intent_is_stated(report->head.intent))
+		printf("policy %s: ", policy->source);
 	else
-		printf("policy %s: no setting is known to differ\n", policy->source);
+		printf("no policy, so the ports' own set-up is judged: ");
+	if (raised)
+		printf("%zu finding%s, which `roceguard check` explains\n", raised, plural(raised));
+	else
+		puts(intent_is_stated(report->head.intent) ? "no setting is known to differ"
+							   : "nothing is known to be wrong");
 }
 
 enum exit_code command_show(const struct options *options, const struct policy *policy)

@@ -6,9 +6,11 @@
 #include "agent/commands/commands.h"
 #include "agent/host/ethtool.h"
 #include "agent/inventory.h"
+#include "agent/observe.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "exporters/json.h"
+#include "policies/draft.h"
 #include "policies/match.h"
 #include "policies/plan.h"
 #include "policies/switch_design.h"
@@ -102,22 +104,49 @@ static const struct port_policy *wishes_for(const struct policy *policy, const s
 	return wishes;
 }
 
+/* The named port's rail or else the foremost, if this host has a set-up of its own there. */
+static const struct device *own_rail(const struct survey *survey, const char *name)
+{
+	const struct host *host = &survey->host;
+	const struct device *rail;
+
+	if (survey->intent != INTENT_HOST)
+		return NULL;
+	rail = &host->devices.items[setup_foremost(host, survey->setups)];
+	array_each(device, &host->devices)
+		if (name && text_equal(device->port.name, name))
+			rail = host_rail_of(host, device);
+	return rail;
+}
+
 static void design(const struct options *options, const struct policy *policy,
 		   struct switch_config *config)
 {
-	struct host host = { 0 };
-	const struct port_policy *wishes;
+	const struct device *rail;
+	struct port_policy wishes;
 	uint32_t gbps = options->speed_gbps;
+	struct survey survey = { .intent = policy->intent };
+	const struct host *host = &survey.host;
 
-	inventory_take(policy, false, &host);
-	wishes = wishes_for(policy, &host, options->port, config);
+	if (intent_is_stated(policy->intent))
+		inventory_take(policy, false, &survey.host);
+	else
+		survey_take(policy, 0, &survey);
+	rail = own_rail(&survey, options->port);
+	wishes = rail ? draft_port(host, rail, &survey.setups[rail - host->devices.items])
+		      : *wishes_for(policy, host, options->port, config);
 	if (!gbps)
-		gbps = MAX(gbps_of(wishes->speed_mbps), local_gbps(&host, options->port));
-	switch_design(policy, wishes, gbps ? gbps : ASSUMED_GBPS, config);
+		gbps = MAX(gbps_of(wishes.speed_mbps), local_gbps(host, options->port));
+	if (rail)
+		switch_design_for_setup(policy, &wishes, &host_hardware_of(host, rail)->port,
+					&survey.setups[rail - host->devices.items],
+					gbps ? gbps : ASSUMED_GBPS, config);
+	else
+		switch_design(policy, &wishes, gbps ? gbps : ASSUMED_GBPS, config);
 	if (!gbps && config->headroom_bytes)
 		switch_config_note(config, "%u Gbit/s is assumed; give --speed",
 				   config->speed_gbps);
-	host_free(&host);
+	survey_free(&survey);
 }
 
 static struct json_object *translate(const struct format *format, struct switch_config *config)

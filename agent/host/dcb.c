@@ -7,6 +7,10 @@
 
 #include "agent/host/netlink.h"
 
+enum {
+	ROCE_UDP_PORT = 4791
+};
+
 /* The driver's own structures: a write replaces one whole, so it starts from these. */
 struct reading {
 	setting_set present;
@@ -15,6 +19,7 @@ struct reading {
 	struct ieee_pfc pfc;
 	struct dcbnl_buffer buffers;
 	struct dscp_map dscp;
+	uint8_t udp_priorities;
 };
 
 static struct nlmsghdr *begin(struct netlink_request *request, uint16_t type, uint8_t command,
@@ -36,17 +41,20 @@ static bool copy_out(const struct nlattr *attribute, void *out, size_t size)
 	return true;
 }
 
-static void parse_dscp(const struct nlattr *table, struct dscp_map *map)
+static void parse_entries(const struct nlattr *table, struct reading *reading)
 {
 	const struct nlattr *entry;
 	struct dcb_app app;
 
 	mnl_attr_for_each_nested(entry, table) {
-		if (copy_out(entry, &app, sizeof(app)) &&
-		    app.selector == IEEE_8021QAZ_APP_SEL_DSCP && app.protocol < DSCP_COUNT &&
-		    app.priority < PRIORITY_COUNT) {
-			map->priorities[app.protocol] |= 1U << app.priority;
-			map->trusted = true; /* there is no switch for it: any entry turns it on */
+		if (!copy_out(entry, &app, sizeof(app)) || app.priority >= PRIORITY_COUNT)
+			continue;
+		if (app.selector == IEEE_8021QAZ_APP_SEL_DGRAM && app.protocol == ROCE_UDP_PORT)
+			reading->udp_priorities |= 1U << app.priority;
+		if (app.selector == IEEE_8021QAZ_APP_SEL_DSCP && app.protocol < DSCP_COUNT) {
+			reading->dscp.priorities[app.protocol] |= 1U << app.priority;
+			/* There is no switch for it: any entry turns it on. */
+			reading->dscp.trusted = true;
 		}
 	}
 }
@@ -70,7 +78,7 @@ static int on_reading(const struct nlmsghdr *message, void *context)
 		reading->present |= BIT_OF(BUFFER);
 	if (ieee[DCB_ATTR_IEEE_APP_TABLE]) {
 		reading->present |= BIT_OF(DSCP);
-		parse_dscp(ieee[DCB_ATTR_IEEE_APP_TABLE], &reading->dscp);
+		parse_entries(ieee[DCB_ATTR_IEEE_APP_TABLE], reading);
 	}
 	return MNL_CB_OK;
 }
@@ -98,6 +106,7 @@ int dcb_read(const char *netdev, struct settings *settings)
 	settings->value[SETTING_PFC] = reading.pfc.pfc_en;
 	settings->value[SETTING_CABLE] = reading.pfc.delay;
 	settings->dscp = reading.dscp;
+	settings->udp_priorities = reading.udp_priorities;
 	settings->ets =
 		(struct ets){ .willing = reading.ets.willing, .class_limit = reading.ets.ets_cap };
 	if (!settings->ets.class_limit || settings->ets.class_limit > PRIORITY_COUNT)

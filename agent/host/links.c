@@ -13,6 +13,25 @@ enum {
 	DUMP_TRIES = 5
 };
 
+static struct vlan_priorities parse_vlan(const struct nlattr *data)
+{
+	const struct nlattr *attributes[IFLA_VLAN_MAX + 1];
+	struct vlan_priorities vlan = { .tagged = true };
+	const struct nlattr *entry;
+
+	netlink_index_nest(data, attributes, IFLA_VLAN_MAX);
+	if (!attributes[IFLA_VLAN_EGRESS_QOS])
+		return vlan;
+	mnl_attr_for_each_nested(entry, attributes[IFLA_VLAN_EGRESS_QOS]) {
+		const struct ifla_vlan_qos_mapping *mapping = mnl_attr_get_payload(entry);
+
+		vlan.targets |= 1U << mapping->to % PRIORITY_COUNT;
+		if (mapping->from < PRIORITY_COUNT)
+			vlan.of_socket[mapping->from] = mapping->to % PRIORITY_COUNT;
+	}
+	return vlan;
+}
+
 void link_parse(const struct nlmsghdr *message, struct link *link)
 {
 	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
@@ -34,6 +53,8 @@ void link_parse(const struct nlmsghdr *message, struct link *link)
 	};
 	TEXT_COPY(link->name, netlink_string(attributes[IFLA_IFNAME]));
 	TEXT_COPY(link->kind, netlink_string(details[IFLA_INFO_KIND]));
+	if (text_equal(link->kind, "vlan") && details[IFLA_INFO_DATA])
+		link->vlan = parse_vlan(details[IFLA_INFO_DATA]);
 	/* A veth's link is its peer, and one in another namespace is not an index of ours. */
 	if (text_equal(link->kind, "veth") || text_equal(link->kind, "netkit"))
 		return;

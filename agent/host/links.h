@@ -8,6 +8,7 @@
 
 #include "common/address.h"
 #include "common/array.h"
+#include "common/port.h"
 
 enum {
 	MAX_LINK_ADDRESSES = 16
@@ -38,6 +39,7 @@ struct link {
 	bool default_route;
 	struct routed ipv4;
 	struct routed ipv6;
+	struct vlan_priorities vlan;
 	uint32_t mtu;
 	uint32_t max_mtu;
 	uint32_t carrier_changes;

@@ -79,8 +79,8 @@ def test_slow_links_and_acs_count_only_on_the_way_of_a_rail(host):
     first, _, third = host.rails
     server.train(first.bdf, 32, 8)
     server.train(server.switches[1], 8, 16)
-    for name in ("current", "max"):
-        server.write(third.bdf, f"{name}_link_width", "4\n")
+    server.limit(server.nic_bridges[2], 32, 4)
+    server.train(third.bdf, 32, 4)
     third.set_speed(400_000)
     server.set_acs(server.drive_bridges[0], REDIRECT)
     server.set_acs(server.nic_bridges[2], REDIRECT)

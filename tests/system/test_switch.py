@@ -137,7 +137,7 @@ def test_only_a_switch_is_the_neighbour_and_only_while_it_speaks(host):
 
     odd.rename(switch='a"\x1b[2J\udcff\n<b>')
     odd.announce()
-    until(daemon, lambda report: places(report)["rail0"], ('a"?[2J??<b>', "swp1"))
+    until(daemon, lambda report: places(report)["rail0"], (r'a"\x1b[2J\xff\x0a<b>', "swp1"))
 
 
 def test_bond_members_and_a_reloaded_port_are_heard_through_a_flood(host):

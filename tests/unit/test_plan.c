@@ -39,7 +39,7 @@ static struct settings *factory(const struct family *family, const char *text)
 static const struct settings *replan(void)
 {
 	plan_free(&plan);
-	plan_make(&policy, &host, device, &plan);
+	plan_make(plan_policy_for(&policy, &host, device), &host, device, &plan);
 	return &plan.want;
 }
 

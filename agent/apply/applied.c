@@ -1,0 +1,200 @@
+#include "agent/apply/applied.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/apply/journal_store.h"
+#include "agent/host/file.h"
+#include "agent/rails_json.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "exporters/json.h"
+#include "exporters/loose_json.h"
+#include "policies/lost_ports.h"
+#include "policies/policy_write.h"
+
+#define APPLIED_PATH STATE_DIRECTORY "/applied.json"
+
+enum {
+	APPLIED_VERSION = 1,
+	MAX_APPLIED_BYTES = 1 << 20
+};
+
+/* A daemon reads it at every look, and says this once. */
+static void warn_unusable(const char *why)
+{
+	static bool warned;
+
+	if (!warned)
+		log_warning("cannot use " APPLIED_PATH ": %s; going on as if nothing was applied",
+			    why);
+	warned = true;
+}
+
+struct json_object *applied_load(void)
+{
+	struct json_object *record;
+	char *text = NULL;
+	size_t length;
+	int rc = file_read_whole(APPLIED_PATH, MAX_APPLIED_BYTES, &text, &length);
+
+	if (rc < 0) {
+		if (rc != -ENOENT)
+			warn_unusable(strerror(-rc));
+		return NULL;
+	}
+	record = json_tokener_parse(text);
+	free(text);
+	if (loose_count(record, "version", INT32_MAX) == APPLIED_VERSION &&
+	    loose_member(record, "policy", json_type_object))
+		return record;
+	warn_unusable("it is damaged, or of a later version");
+	json_object_put(record);
+	return NULL;
+}
+
+int applied_save(struct json_object *record)
+{
+	int rc = 0;
+
+	if (record) {
+		mkdir(STATE_DIRECTORY, 0755);
+		rc = file_replace(APPLIED_PATH, json_object_to_json_string_ext(
+							record, JSON_C_TO_STRING_NOSLASHESCAPE));
+	} else if (unlink(APPLIED_PATH) < 0 && errno != ENOENT) {
+		rc = -errno;
+	}
+	if (rc < 0)
+		log_warning("cannot update " APPLIED_PATH ": %s", strerror(-rc));
+	return rc;
+}
+
+void applied_recall(struct policy *policy)
+{
+	struct json_object *record;
+	struct policy *recalled;
+	struct error err;
+
+	if (policy->intent == INTENT_POLICY)
+		return;
+	record = applied_load();
+	recalled = must_alloc(1, sizeof(*recalled));
+	policy_init(recalled);
+	policy->intent = INTENT_NONE;
+	if (record) {
+		const char *text = json_object_get_string(json_object_object_get(record, "policy"));
+
+		if (policy_parse("(last applied)", text, strlen(text), recalled, &err) == 0)
+			policy->intent = INTENT_APPLIED;
+		else
+			warn_unusable(err.text);
+	}
+	TEXT_COPY(policy->source, recalled->source);
+	policy_copy_ports(policy, recalled);
+	json_object_put(record);
+	free(recalled);
+}
+
+static struct json_object *match_of(struct json_object *policy)
+{
+	return loose_member(loose_member(policy, "ports", json_type_object), "match",
+			    json_type_array);
+}
+
+bool applied_rails(const struct policy *policy, port_list *rails)
+{
+	struct json_object *record = applied_load();
+	struct json_object *now = policy_ports_to_json(policy);
+	bool same = json_object_equal(match_of(now),
+				      match_of(loose_member(record, "policy", json_type_object)));
+
+	rails_from_json(loose_member(record, "ports", json_type_array), rails);
+	json_object_put(now);
+	json_object_put(record);
+	return same;
+}
+
+/* One that is lost stays on record: a rail that fails to come up at boot is still meant. */
+static struct json_object *rails_of(const struct host *host)
+{
+	struct json_object *list;
+	port_list rails = { 0 };
+
+	array_each(device, &host->devices)
+		if (port_has_rdma(&device->port) && !device->port.protected &&
+		    device->locked != SETTINGS_ALL)
+			*array_push(&rails) = rail_identity(host, device);
+	array_each(lost, &host->lost)
+		if (lost->applied)
+			*array_push(&rails) = lost->port;
+	list = rails_to_json(&rails);
+	array_free(&rails);
+	return list;
+}
+
+static struct json_object *without_before(struct json_object *record)
+{
+	struct json_object *copy = NULL;
+
+	json_object_deep_copy(record, &copy, NULL);
+	json_object_object_del(must(copy), "before");
+	return copy;
+}
+
+void applied_note(const struct policy *policy, const struct host *host, struct json_object *old,
+		  bool undoable)
+{
+	struct json_object *record = must(json_object_new_object());
+	struct json_object *present = applied_load();
+	struct json_object *before = loose_member(old, "before", json_type_object);
+	char boot_id[BOOT_ID_SIZE];
+
+	journal_boot_id(boot_id);
+	json_put_integer(record, "version", APPLIED_VERSION);
+	json_put_text(record, "boot_id", boot_id);
+	json_object_object_add(record, "policy", policy_ports_to_json(policy));
+	json_object_object_add(record, "ports", rails_of(host));
+	/* An earlier boot's settings went with it, so no rollback leads back to them. */
+	if (text_equal(loose_text(old, "boot_id"), boot_id) && (undoable || before))
+		json_object_object_add(record, "before", without_before(undoable ? old : before));
+	if (!json_object_equal(record, present))
+		applied_save(record);
+	json_object_put(present);
+	json_object_put(record);
+}
+
+void applied_step_back(void)
+{
+	struct json_object *record = applied_load();
+
+	applied_save(loose_member(record, "before", json_type_object));
+	json_object_put(record);
+}
+
+static bool retire_from(struct json_object *record, const char *name)
+{
+	port_list rails = { 0 };
+	bool found;
+
+	rails_from_json(loose_member(record, "ports", json_type_array), &rails);
+	found = rails_remove(&rails, name);
+	if (found)
+		json_object_object_add(record, "ports", rails_to_json(&rails));
+	array_free(&rails);
+	return found;
+}
+
+int applied_retire(const char *name)
+{
+	struct json_object *record = applied_load();
+	int rc = 0;
+
+	if (retire_from(record, name)) {
+		retire_from(loose_member(record, "before", json_type_object), name);
+		rc = applied_save(record) < 0 ? -EIO : 1;
+	}
+	json_object_put(record);
+	return rc;
+}
