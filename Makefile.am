@@ -131,6 +131,7 @@ libroceguard_a_SOURCES = \
 	probes/tlv.h \
 	probes/track.c probes/track.h \
 	probes/wire.c probes/wire.h \
+	probes/fleet/addresses.c \
 	probes/fleet/analyse.c probes/fleet/analyse.h \
 	probes/fleet/best_fit.c \
 	probes/fleet/causes.c probes/fleet/causes.h \
@@ -145,12 +146,15 @@ libroceguard_a_SOURCES = \
 	probes/fleet/pauses.c \
 	probes/fleet/peers.c \
 	probes/fleet/picks.h \
+	probes/fleet/pressure.c \
 	probes/fleet/roll_call.c \
 	probes/fleet/scatter.c \
 	probes/fleet/scopes.c probes/fleet/scopes.h \
 	probes/fleet/sets.h \
+	probes/fleet/settle.c \
 	probes/fleet/topology.c \
 	probes/fleet/troubles.c \
+	probes/fleet/ttl_leaves.c \
 	probes/load/congestion.c probes/load/congestion.h \
 	probes/load/connect.c \
 	probes/load/fitness.c probes/load/fitness.h \
@@ -379,6 +383,7 @@ UNIT_TESTS = \
 	tests/unit/test_wire
 
 tests_unit_libsupport_a_SOURCES = \
+	tests/unit/fleet_early.c \
 	tests/unit/fleet_probes.c \
 	tests/unit/fleet_reports.c \
 	tests/unit/fleet_scene.c tests/unit/fleet_scene.h \

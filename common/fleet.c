@@ -17,6 +17,14 @@ uint32_t fleet_host_port(const struct fleet_host *host, const char *name)
 	return FLEET_NONE;
 }
 
+void fleet_describe_window(const struct fleet *fleet, char *out, size_t size)
+{
+	if (fleet->window_seconds)
+		text_format(out, size, "in the last %u s", fleet->window_seconds);
+	else
+		text_format(out, size, "since probing began, as some reports give no window");
+}
+
 const char *host_state_name(enum host_state state)
 {
 	static const char *const names[] = { "reported", "silent", "stale", "duplicate" };
@@ -66,6 +74,7 @@ void fleet_host_empty(struct fleet_host *host)
 		free(*note);
 	array_free(&host->unchecked);
 	array_free(&host->ports);
+	array_free(&host->addresses);
 	array_free(&host->paths);
 	array_free(&host->symptoms);
 	array_free(&host->incidents);

@@ -33,7 +33,9 @@ struct port_ref {
 
 /* The probes of the paths that start at a port, or that share anything else. */
 struct probe_totals {
-	uint64_t judged; /* RoCE class, answered or lost; 0 if nothing was measured */
+	uint32_t
+		seconds; /* how far back they reach; 0 if an older version counted from its start */
+	uint64_t sent;   /* in the RoCE class; 0 if nothing was measured */
 	uint64_t lost;
 	double rtt_median_seconds; /* 0 if unknown. Of several paths: their median */
 	double rtt_p99_seconds;    /* of several paths: the worst */
@@ -53,6 +55,7 @@ struct fleet_port {
 	char *chassis;
 	char *switch_port;
 	double pause_peak[DIRECTION_COUNT]; /* share of the time, lately; NAN if unknown */
+	double paused_percent;              /* by its switch, in the last seconds; 0 if unknown */
 
 	/* The rest is set by the analysis. */
 	uint32_t leaf; /* in fleet.leaves; or FLEET_NONE */
@@ -60,6 +63,11 @@ struct fleet_port {
 	enum status status; /* the worst of its symptoms */
 	uint32_t cause;     /* in analysis.causes: the first that it is part of; or FLEET_NONE */
 	bool culprit;       /* of that cause; otherwise a victim */
+};
+
+struct fleet_address {
+	struct address address;
+	uint32_t port;
 };
 
 struct fleet_path {
@@ -70,7 +78,9 @@ struct fleet_path {
 	struct address destination;
 	uint8_t arrival_ttl; /* 0 if it never answered */
 	struct probe_totals probes;
-	uint64_t unsettled; /* probes that are under way, or were set aside */
+	/* These two are of all its probes, not just the recent ones. */
+	uint64_t judged;    /* answered or lost */
+	uint64_t unsettled; /* under way, or set aside */
 	/* The latest spell of loss. Of an older version: all its losses, at no known time. */
 	uint64_t spell_lost;
 	double last_loss;
@@ -135,6 +145,7 @@ struct fleet_host {
 	double collected;    /* by the collector's clock; 0 if that is not known */
 	double clock_offset; /* subtract it from the host's times; 0 unless the clock is far out */
 	ARRAY(struct fleet_port) ports;
+	ARRAY(struct fleet_address) addresses; /* all but the link-local ones */
 	ARRAY(struct fleet_path) paths;
 	ARRAY(struct symptom) symptoms;
 	ARRAY(struct pause_incident) incidents;
@@ -171,9 +182,10 @@ struct fleet {
 	double now;                     /* Unix seconds, for telling the reports' age; or 0 */
 
 	/* The rest is set by the analysis. */
-	double time;    /* Unix seconds: when most reports were made */
-	double latest;  /* when the newest was */
-	uint32_t rails; /* one more than the highest rail */
+	double time;             /* Unix seconds: when most reports were made */
+	double latest;           /* when the newest was */
+	uint32_t window_seconds; /* the longest of any path's probes; 0 if any is not known */
+	uint32_t rails;          /* one more than the highest rail */
 	uint32_t planes;
 	ARRAY(struct leaf) leaves;
 	ARRAY(struct leaf_pair) leaf_pairs;
@@ -188,6 +200,8 @@ static inline struct fleet_port *fleet_port_at(const struct fleet *fleet, struct
 const char *symptom_evidence(const struct symptom *symptom, const char *key);
 /* The index of the port of that name; or FLEET_NONE. */
 uint32_t fleet_host_port(const struct fleet_host *host, const char *name);
+/* As in "in the last 60 s". */
+void fleet_describe_window(const struct fleet *fleet, char *out, size_t size);
 const char *host_state_name(enum host_state state);
 const char *leaf_source_name(enum leaf_source source);
 /* Appends a host without a report. The result is valid until the next append. */

@@ -85,8 +85,11 @@ static void put_switches(struct json_object *object, const struct fleet *fleet,
 		if (listed[leaf])
 			json_object_array_add(
 				list, json_object_new_string(fleet->leaves.items[leaf].name));
+	if (json_object_array_length(list) > 2 ||
+	    finding_evidence(&cause->finding, "candidates")[0])
+		first = "";
 	if (first[0] || cause->origin.host == FLEET_NONE)
-		json_put_text(object, "switch", json_object_array_length(list) <= 2 ? first : "");
+		json_put_text(object, "switch", first);
 	free(listed);
 }
 
@@ -199,7 +202,8 @@ static void print_leaves(struct writer *writer)
 
 static void put_probes(struct json_object *object, const struct probe_totals *probes)
 {
-	json_put_integer(object, "probes", (int64_t)probes->judged);
+	put_positive(object, "window_seconds", probes->seconds, 0);
+	json_put_integer(object, "probes", (int64_t)probes->sent);
 	json_put_integer(object, "lost", (int64_t)probes->lost);
 	put_positive(object, "rtt_median_seconds", probes->rtt_median_seconds, 9);
 }
@@ -257,6 +261,10 @@ void fabric_print_json(FILE *out, const struct fleet *fleet, const struct analys
 	print_text(out, "verdict", verdict_name(analysis->verdict));
 	print_text(out, "summary", analysis->headline);
 	fprintf(out, fleet->time > 0 ? ",\n  \"time\": %.3f" : ",\n  \"time\": null", fleet->time);
+	fprintf(out,
+		fleet->window_seconds ? ",\n  \"window_seconds\": %u"
+				      : ",\n  \"window_seconds\": null",
+		fleet->window_seconds);
 	print_findings(&writer, analysis);
 	print_notes(&writer, "measured", analysis->measured.items, analysis->measured.count);
 	print_notes(&writer, "unchecked", analysis->unchecked.items, analysis->unchecked.count);

@@ -50,7 +50,9 @@ static void add_reproduction(struct grid *grid, const struct finding *finding)
 static void add_victims(struct grid *grid, const struct fleet *fleet, const struct cause *cause,
 			bool all)
 {
-	const char *label = cause->finding.id == FINDING_FABRIC_DEADLOCK ? "stalled" : "victims";
+	const char *label = cause->finding.id == FINDING_FABRIC_DEADLOCK     ? "stalled"
+			    : cause->finding.id == FINDING_ADDRESS_DUPLICATE ? "ports"
+									     : "victims";
 	struct name_list names = { 0 };
 
 	array_each(ref, &cause->victims) {
@@ -71,6 +73,7 @@ static void add_cause(struct grid *grid, const struct fleet *fleet, const struct
 
 	begin_row(grid, finding->status, finding->waived, finding_kinds[finding->id].name);
 	grid_add(grid, COLOUR_NONE, "%s", finding->summary);
+	add_detail(grid, COLOUR_NONE, "candidates", finding_evidence(finding, "candidates"));
 	add_detail(grid, COLOUR_NONE, "ports", finding_evidence(finding, "ports"));
 	add_detail(grid, COLOUR_NONE, "hosts",
 		   finding->id == FINDING_FABRIC_SWITCH ? finding_evidence(finding, "hosts") : "");

@@ -217,9 +217,14 @@ static void read_incident(struct json_object *json, struct fleet_host *host)
 	struct json_object *sample;
 	enum finding_id id;
 
-	if (!text_starts_with(name, "pfc.") || !finding_id_by_name(name, &id) ||
-	    host->incidents.count == MOST_INCIDENTS)
+	if (!text_starts_with(name, "pfc.") || !finding_id_by_name(name, &id))
 		return;
+	/* They come oldest first. */
+	if (host->incidents.count == MOST_INCIDENTS) {
+		array_free(&host->incidents.items->samples);
+		memmove(host->incidents.items, host->incidents.items + 1,
+			--host->incidents.count * sizeof(*incident));
+	}
 	incident = array_push(&host->incidents);
 	incident->id = id;
 	TEXT_COPY(incident->port, loose_text(finding, "port"));

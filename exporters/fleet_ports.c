@@ -10,6 +10,7 @@
 /* Sums over every path of a fleet stay within 64 bits. */
 #define MOST_PROBES (UINT64_C(1) << 35)
 #define LONGEST_RTT_SECONDS 3600
+#define LONGEST_WINDOW_SECONDS 86400
 
 static enum port_kind kind_named(const char *name)
 {
@@ -19,7 +20,7 @@ static enum port_kind kind_named(const char *name)
 	return PORT_PHYSICAL;
 }
 
-static void read_address(struct json_object *gids, struct fleet_port *port)
+static void read_address(struct json_object *gids, struct fleet_port *port, struct fleet_host *host)
 {
 	struct json_object *gid;
 
@@ -28,6 +29,9 @@ static void read_address(struct json_object *gids, struct fleet_port *port)
 
 		if (address_parse(loose_text(gid, "address"), &address) < 0)
 			continue;
+		if (!address_is_link_local(&address))
+			*array_push(&host->addresses) =
+				(struct fleet_address){ address, (uint32_t)host->ports.count };
 		if (!port->addressed ||
 		    (address_is_ipv4(&address) && !address_is_ipv4(&port->address)))
 			port->address = address;
@@ -77,7 +81,7 @@ static void read_port(struct json_object *json, struct fleet_host *host)
 	port.rail = (uint32_t)loose_count(json, "rail", MAX_REPORT_PORTS - 1);
 	port.admin_up = loose_bool(json, "up");
 	port.carrier = loose_bool(json, "carrier");
-	read_address(loose_member(json, "gids", json_type_array), &port);
+	read_address(loose_member(json, "gids", json_type_array), &port, host);
 	read_traits(json, &port);
 	port.switch_name = loose_copy(loose_text(neighbour, "switch"), NEIGHBOUR_TEXT_SIZE);
 	port.chassis = loose_copy(loose_text(neighbour, "chassis"), NEIGHBOUR_TEXT_SIZE);
@@ -88,9 +92,13 @@ static void read_port(struct json_object *json, struct fleet_host *host)
 static void read_peaks(struct json_object *counters, struct fleet_host *host)
 {
 	struct json_object *peaks = loose_member(counters, "pause_peak_ratio", json_type_object);
+	struct json_object *percents = loose_member(counters, "pause_percent", json_type_object);
 	uint32_t port = fleet_host_port(host, loose_text(counters, "port"));
 
-	for (enum direction pause = 0; port != FLEET_NONE && pause < DIRECTION_COUNT; pause++) {
+	if (port == FLEET_NONE)
+		return;
+	host->ports.items[port].paused_percent = fmax(0, loose_real(percents, "rx", 200));
+	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++) {
 		/* Clock jitter can put a share a little over 1. */
 		double peak = loose_real(peaks, direction_name(pause), 2);
 
@@ -122,9 +130,21 @@ static void read_spell(struct json_object *spell, struct fleet_path *path)
 	}
 }
 
+/* Older versions give only their totals. */
+static void read_recent(struct json_object *recent, struct probe_totals *probes)
+{
+	probes->seconds = (uint32_t)fmax(1, loose_real(recent, "seconds", LONGEST_WINDOW_SECONDS));
+	probes->sent = loose_count(recent, "sent", MOST_PROBES);
+	probes->lost = MIN(loose_count(recent, "lost", MOST_PROBES), probes->sent);
+	/* With no answer in the window, the round trips are from before it. */
+	if (probes->lost == probes->sent)
+		probes->rtt_median_seconds = probes->rtt_p99_seconds = 0;
+}
+
 static void read_path(struct json_object *json, struct fleet_host *host)
 {
 	struct json_object *roce = loose_member(json, "roce", json_type_object);
+	struct json_object *recent = loose_member(json, "recent", json_type_object);
 	struct fleet_path path = { .port = fleet_host_port(host, loose_text(json, "port")) };
 	uint64_t sent = loose_count(roce, "sent", MOST_PROBES);
 	struct json_object *spell;
@@ -139,15 +159,18 @@ static void read_path(struct json_object *json, struct fleet_host *host)
 		path.destination = (struct address){ 0 };
 	path.arrival_ttl = (uint8_t)loose_count(json, "arrival_ttl", UINT8_MAX);
 	path.probes.lost = loose_count(roce, "lost", MOST_PROBES);
-	path.probes.judged = loose_count(roce, "answered", MOST_PROBES) + path.probes.lost;
+	path.judged = loose_count(roce, "answered", MOST_PROBES) + path.probes.lost;
+	path.probes.sent = path.judged;
 	path.probes.rtt_median_seconds =
 		fmax(0, loose_real(roce, "rtt_median_seconds", LONGEST_RTT_SECONDS));
 	path.probes.rtt_p99_seconds =
 		fmax(0, loose_real(roce, "rtt_p99_seconds", LONGEST_RTT_SECONDS));
-	path.unsettled = MAX(sent, path.probes.judged) - path.probes.judged;
+	path.unsettled = MAX(sent, path.judged) - path.judged;
 	path.spell_lost = path.probes.lost;
 	if (json_object_object_get_ex(json, "loss_spell", &spell))
 		read_spell(spell, &path);
+	if (recent)
+		read_recent(recent, &path.probes);
 	*array_push(&host->paths) = path;
 }
 

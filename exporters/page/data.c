@@ -33,7 +33,7 @@ static void put_index(struct json_object *object, const char *key, uint32_t inde
 
 static void put_probes(struct json_object *object, const struct probe_totals *probes)
 {
-	json_put_integer(object, "judged", (int64_t)probes->judged);
+	json_put_integer(object, "sent", (int64_t)probes->sent);
 	if (probes->lost)
 		json_put_integer(object, "lost", (int64_t)probes->lost);
 	if (probes->rtt_median_seconds > 0)
@@ -180,7 +180,10 @@ static struct json_object *summary_to_json(const struct fleet *fleet,
 {
 	struct json_object *object = must(json_object_new_object());
 	struct json_object *causes = json_put_array(object, "causes");
+	char window[64];
 
+	fleet_describe_window(fleet, window, sizeof(window));
+	json_put_text(object, "window", window);
 	json_put_real(object, "time", fleet->time, 3);
 	array_each(cause, &analysis->causes) {
 		struct json_object *each = json_push_object(causes);

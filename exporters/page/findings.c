@@ -71,13 +71,15 @@ static const char *cause_title(enum finding_id id)
 {
 	static const char *const titles[FINDING_ID_COUNT] = {
 		[FINDING_FABRIC_STORM] = "Pause storm",
+		[FINDING_FABRIC_PRESSURE] = "Slow receiver",
+		[FINDING_ADDRESS_DUPLICATE] = "Duplicate address",
 		[FINDING_FABRIC_DEADLOCK] = "Suspected deadlock",
 		[FINDING_FABRIC_LINK] = "Bad link",
 		[FINDING_FABRIC_SWITCH] = "Fault in the switches",
 		[FINDING_FABRIC_OUTLIER] = "Unlike the rest",
 	};
 
-	return titles[id] ? titles[id] : finding_kinds[id].name;
+	return titles[id] ? titles[id] : "Not located";
 }
 
 static void print_evidence(FILE *out, const struct fleet *fleet, const struct cause *cause)
@@ -120,6 +122,9 @@ static void print_cause(FILE *out, const struct fleet *fleet, const struct analy
 	fputs("</p>\n", out);
 	if (!text_starts_with(analysis->headline, finding->summary))
 		HTML(out, "<p>@</p>\n", finding->summary);
+	if (finding_evidence(finding, "candidates")[0])
+		HTML(out, "<p class=\"candidates\"><b>Candidates:</b> @</p>\n",
+		     finding_evidence(finding, "candidates"));
 	HTML(out, "<p class=\"fix\"><b>Fix:</b> @</p>\n", finding->fix);
 	if (finding->id == FINDING_FABRIC_SWITCH &&
 	    finding_evidence(&cause->finding, "source_ports")[0])

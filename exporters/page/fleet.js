@@ -26,11 +26,12 @@ const percent = (share) => `${brief(share * 100)}%`;
 const microseconds = (us) => (us < 1000 ? `${brief(us)} µs` : `${brief(us / 1000)} ms`);
 const portName = (port) => `${port.host.name} ${port.name}`;
 const leafWords = (leaf) => (leaf.source === "ttl" ? `the leaf of ${leaf.name}` : leaf.name);
-const lossOf = (probes) => (probes.judged ? (probes.lost ?? 0) / probes.judged : undefined);
+const lossOf = (probes) => (probes.sent ? (probes.lost ?? 0) / probes.sent : undefined);
 
 function lossWords(probes) {
-  if (!probes.judged) return "not probed";
-  return `${(probes.lost ?? 0).toLocaleString("en")} of ${count(probes.judged, "probe")} lost`;
+  if (!probes.sent) return "not probed";
+  return `${(probes.lost ?? 0).toLocaleString("en")} of ${count(probes.sent, "probe")} lost`
+    + ` ${fleet.window}`;
 }
 
 function cableWords(port) {
@@ -54,7 +55,7 @@ function portState(port) {
   if (port.status === "fail") return "failing";
   if (port.status === "warn" || port.cause !== undefined) return "warned";
   const probed = port.host.ports.find((each) => each.name === port.parent) ?? port;
-  return port.status || port.host.incomplete || !probed.judged ? "unmeasured" : "fine";
+  return port.status || port.host.incomplete || !probed.sent ? "unmeasured" : "fine";
 }
 
 function stateWords(port) {

@@ -68,14 +68,14 @@ function drawStrip(stripHosts, top, scale, map) {
   return [strip, y + rails.length * scale.height + 7];
 }
 
-function worstPorts({ valueOf, steps, format }) {
+function worstPorts({ valueOf, steps, format, window }) {
   const raised = railPorts.filter((port) => valueOf(port) > steps[0]);
   const unmeasured = railPorts.filter((port) => valueOf(port) === undefined).length;
   const worst = raised.sort((a, b) => valueOf(b) - valueOf(a)).slice(0, WORST_LISTED);
   return html("figcaption", {},
     `${count(railPorts.length - unmeasured, "port")} measured`,
     unmeasured && `, ${unmeasured.toLocaleString("en")} not`,
-    silentHosts.length && `; no report from ${count(silentHosts.length, "host")}`, ". ",
+    silentHosts.length && `; no report from ${count(silentHosts.length, "host")}`, `. ${window}. `,
     ...worst.flatMap((port, index) => [index ? ", " : "Worst: ",
       hostLink(port.host, portName(port)), ` ${format(valueOf(port))}`]));
 }
@@ -105,11 +105,13 @@ function drawLatency(statistic) {
   const typical = values[Math.floor((values.length - 1) / 2)];
   const steps = LATENCY_STEPS.map((step) => step * typical);
   const fine = `up to twice the typical ${microseconds(typical)}`;
-  return drawHeatMap("latency", { valueOf, steps, format: microseconds, fine });
+  const window = "Of each path's latest 256 small probes";
+  return drawHeatMap("latency", { valueOf, steps, format: microseconds, fine, window });
 }
 
 const statistic = document.querySelector("#latency select");
 statistic.addEventListener("change", () => drawLatency(statistic.value));
-drawHeatMap("loss", { valueOf: lossOf, steps: LOSS_STEPS, format: percent, fine: "none lost" });
+drawHeatMap("loss", { valueOf: lossOf, steps: LOSS_STEPS, format: percent, fine: "none lost",
+  window: `Probes lost ${fleet.window}` });
 drawLatency(statistic.value);
 

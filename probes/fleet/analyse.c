@@ -70,6 +70,7 @@ struct counts {
 	size_t warnings;
 	size_t doubtful; /* hosts that reported, but cannot vouch for themselves */
 	const struct cause *first;
+	const struct cause *slowing; /* only a warning, but jobs feel it */
 };
 
 static bool fails(enum status status, bool strict)
@@ -88,6 +89,8 @@ static struct counts count(const struct fleet *fleet, const struct analysis *ana
 		counts.warnings += cause->finding.status == STATUS_WARN;
 		if (!counts.first && (strict || cause->finding.status != STATUS_WARN))
 			counts.first = cause;
+		if (!counts.slowing && cause->finding.id == FINDING_FABRIC_PRESSURE)
+			counts.slowing = cause;
 	}
 	array_each(group, &analysis->leftovers) {
 		const struct symptom *symptom = fleet_symptom_at(fleet, group->symptoms.items[0]);
@@ -120,6 +123,9 @@ static void write_headline(const struct fleet *fleet, struct analysis *analysis,
 			    "nothing fails, but %zu of %zu hosts gave no %sreport",
 			    analysis->missing + counts->doubtful, hosts,
 			    counts->doubtful ? "full " : "");
+	else if (counts->slowing)
+		TEXT_FORMAT(analysis->headline, "nothing fails, but %s",
+			    counts->slowing->finding.summary);
 	else
 		TEXT_FORMAT(analysis->headline, "nothing fails on %zu host%s", hosts,
 			    plural(hosts));
@@ -169,11 +175,13 @@ void fleet_analyse(struct fleet *fleet, struct analysis *analysis)
 	troubles_mark(&inquiry);
 	/* What a host sees at its own port comes before what is inferred from paths. */
 	pauses_find(&inquiry);
+	duplicate_addresses_find(&inquiry);
 	dead_links_find(&inquiry);
 	outliers_find(&inquiry);
 	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
 		localise(&inquiry, trouble);
 	troubles_explain(&inquiry);
+	pressure_find(&inquiry);
 	path_causes_describe(&inquiry);
 	coverage_note(&inquiry);
 	causes_rank(&inquiry);
@@ -183,8 +191,10 @@ void fleet_analyse(struct fleet *fleet, struct analysis *analysis)
 	array_free(&inquiry.nodes);
 	array_free(&inquiry.edges);
 	array_free(&inquiry.scopes);
+	array_free(&inquiry.candidates);
 	free(inquiry.first_node);
 	free(inquiry.first_path);
 	free(inquiry.path_edges);
+	free(inquiry.open_causes);
 	free(inquiry.link_causes);
 }

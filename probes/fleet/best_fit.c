@@ -9,9 +9,6 @@
 
 /* What a port's window of a minute says of a path that is newer than that. */
 #define QUIET_PORT_PROBES 150.0
-
-/* A rewrite on one flow takes sweeps of all the flows to be reported. */
-#define REWRITE_RATE (1.0 / 64)
 #define TIE 1e-9
 
 enum {
@@ -83,7 +80,7 @@ static double soundness(const struct picks *picks, const struct edge *edge, doub
 		rate = REWRITE_RATE;
 	else if (edge->lost && (picks->trouble == TROUBLE_LOSS || edge->judged < DIAGNOSED_PROBES))
 		return 0;
-	/* An answer counts at once, but a loss only seconds later. */
+	/* An answer counts at once, a loss seconds later. settle.c makes up for this leniency. */
 	if (2 * (double)edge->unsettled > probes * rate)
 		return 0;
 	if (edge->judged && !near->troubles && !far->troubles)
@@ -127,9 +124,7 @@ static int compare_suspects(const void *a, const void *b)
 	const struct suspect *second = b;
 	int order = COMPARE(second->score, first->score);
 
-	if (!order)
-		order = COMPARE(first->scope.kind, second->scope.kind);
-	return order ? order : COMPARE(first->scope.index, second->scope.index);
+	return order ? order : compare_scopes(&first->scope, &second->scope);
 }
 
 static void pick(struct picks *picks, struct suspect *suspect)
@@ -139,7 +134,8 @@ static void pick(struct picks *picks, struct suspect *suspect)
 	array_each(edge, &suspect->edges)
 		if (is_open(picks, *edge))
 			*pick_of(picks, *edge) = (uint32_t)picks->list.count;
-	*array_push(&picks->list) = (struct pick){ suspect->scope, loss_rate(&tally) };
+	*array_push(&picks->list) =
+		(struct pick){ .scope = suspect->scope, .loss_rate = loss_rate(&tally) };
 	suspect->score = 0;
 }
 

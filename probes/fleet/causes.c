@@ -97,7 +97,7 @@ void cause_blame(struct inquiry *inquiry, uint32_t cause, const struct node *nod
 	port->culprit = true;
 }
 
-static void add_victim(struct inquiry *inquiry, uint32_t cause, struct port_ref ref)
+void cause_add_victim(struct inquiry *inquiry, uint32_t cause, struct port_ref ref)
 {
 	struct fleet_port *port =
 		ref.port == FLEET_NONE ? NULL : fleet_port_at(inquiry->fleet, ref);
@@ -125,9 +125,10 @@ void cause_explain(struct inquiry *inquiry, uint32_t cause, uint32_t host, struc
 	if (cause == FLEET_NONE || symptom->cause != FLEET_NONE)
 		return;
 	explaining = cause_at(inquiry, cause);
-	/* A port that merely probes a stalled one is not held up itself. */
-	if (!is_of_pause(explaining) || text_starts_with(symptom->name, "pfc."))
-		add_victim(inquiry, cause, (struct port_ref){ host, symptom->port });
+	/* A port that merely probes a stalled or misaddressed one is not part of it. */
+	if (is_of_pause(explaining) ? text_starts_with(symptom->name, "pfc.")
+				    : explaining->finding.id != FINDING_ADDRESS_DUPLICATE)
+		cause_add_victim(inquiry, cause, (struct port_ref){ host, symptom->port });
 	if (symptom->onset > 0 && (explaining->onset <= 0 || onset < explaining->onset))
 		explaining->onset = onset;
 	/* A guess must not take a failure out of the verdict. */
@@ -177,6 +178,15 @@ void cause_count_victims(struct cause *cause)
 		cause->victims.items[kept++] = *victim;
 	}
 	cause->victims.count = kept;
+}
+
+void cause_append_held(struct cause *cause)
+{
+	cause_count_victims(cause);
+	if (cause->victims.count)
+		TEXT_APPEND(cause->finding.summary, ", which holds up %zu port%s on %zu host%s",
+			    cause->victims.count, plural(cause->victims.count), cause->victim_hosts,
+			    plural(cause->victim_hosts));
 }
 
 /* A suspected deadlock stops jobs, so it stands above warnings. */

@@ -16,6 +16,7 @@ uint32_t cause_new(struct inquiry *inquiry, enum finding_id id);
 uint32_t cause_for_scope(struct inquiry *inquiry, struct scope scope);
 /* Makes the node its origin, or one of them. */
 void cause_blame(struct inquiry *inquiry, uint32_t cause, const struct node *node);
+void cause_add_victim(struct inquiry *inquiry, uint32_t cause, struct port_ref ref);
 /* Does nothing if the symptom has a cause, or `cause` is FLEET_NONE. */
 void cause_explain(struct inquiry *inquiry, uint32_t cause, uint32_t host, struct symptom *symptom);
 /* As in "gpu041 rdma3 (leaf7 Ethernet12)". Adds the switch and its port to the evidence. */
@@ -23,6 +24,8 @@ void cause_name_port(const struct inquiry *inquiry, const struct node *node,
 		     struct finding *finding, char *out, size_t size);
 /* Puts the victims in order and counts their hosts. */
 void cause_count_victims(struct cause *cause);
+/* Ends its summary with how many ports it holds up, if any. */
+void cause_append_held(struct cause *cause);
 /* Sorts the causes, the gravest first, and renumbers the fleet's references to them. */
 void causes_rank(struct inquiry *inquiry);
 

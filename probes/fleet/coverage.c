@@ -1,6 +1,7 @@
 /* What the probes add up to, and what the reports do and do not cover. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "common/text.h"
@@ -32,7 +33,8 @@ static void total_port(const struct fleet_host *host, uint32_t index, double *me
 	array_each(path, &host->paths) {
 		if (path->port != index)
 			continue;
-		totals->judged += path->probes.judged;
+		totals->seconds = MAX(totals->seconds, path->probes.seconds);
+		totals->sent += path->probes.sent;
 		totals->lost += path->probes.lost;
 		totals->rtt_p99_seconds =
 			fmax(totals->rtt_p99_seconds, path->probes.rtt_p99_seconds);
@@ -57,7 +59,7 @@ static void total_host(struct inquiry *inquiry, uint32_t index)
 		if (!edge || edge->pair == FLEET_NONE)
 			continue;
 		pair = &inquiry->fleet->leaf_pairs.items[edge->pair];
-		pair->probes.judged += host->paths.items[at].probes.judged;
+		pair->probes.sent += host->paths.items[at].probes.sent;
 		pair->probes.lost += host->paths.items[at].probes.lost;
 	}
 	array_each(symptom, &host->symptoms)
@@ -65,6 +67,20 @@ static void total_host(struct inquiry *inquiry, uint32_t index)
 		    symptom->status > host->ports.items[symptom->port].status)
 			host->ports.items[symptom->port].status = symptom->status;
 	free(medians);
+}
+
+static uint32_t longest_window(const struct fleet *fleet)
+{
+	uint32_t longest = 0;
+
+	array_each(host, &fleet->hosts) {
+		array_each(path, &host->paths) {
+			if (path->probes.sent && !path->probes.seconds)
+				return 0;
+			longest = MAX(longest, path->probes.seconds);
+		}
+	}
+	return longest;
 }
 
 static void note_hosts(const struct inquiry *inquiry)
@@ -107,22 +123,29 @@ static void note_paths(const struct inquiry *inquiry)
 	size_t ports = 0;
 	size_t probed = 0;
 	size_t paths = 0;
+	bool passed = true;
+	char window[64];
 
 	array_each(host, &inquiry->fleet->hosts) {
 		array_each(port, &host->ports) {
 			ports += port->kind != PORT_MEMBER && port->kind != PORT_VLAN;
-			probed += port->probes.judged > 0;
-			all.judged += port->probes.judged;
+			probed += port->probes.sent > 0;
+			all.sent += port->probes.sent;
 			all.lost += port->probes.lost;
 		}
+		array_each(symptom, &host->symptoms)
+			passed = passed && !text_starts_with(symptom->name, "path.") &&
+				 !text_starts_with(symptom->name, "pfc.");
 	}
 	array_each(edge, &inquiry->edges)
-		paths += edge->judged > 0;
+		paths += edge->recent_sent > 0;
+	fleet_describe_window(inquiry->fleet, window, sizeof(window));
 	if (paths) {
 		NOTE(&analysis->measured,
-		     "%zu path%s from %zu port%s: %llu of %llu RoCE-class probes lost", paths,
+		     "%zu path%s from %zu port%s: %llu of %llu RoCE-class probes lost %s%s", paths,
 		     plural(paths), probed, plural(probed), (unsigned long long)all.lost,
-		     (unsigned long long)all.judged);
+		     (unsigned long long)all.sent, window,
+		     all.lost && passed ? "; no port reports loss or pause now" : "");
 	}
 	if (probed < ports)
 		NOTE(&analysis->unchecked, "paths from %zu of %zu ports: they sent no probes%s",
@@ -197,6 +220,7 @@ void coverage_note(struct inquiry *inquiry)
 {
 	for (uint32_t host = 0; host < inquiry->fleet->hosts.count; host++)
 		total_host(inquiry, host);
+	inquiry->fleet->window_seconds = longest_window(inquiry->fleet);
 	note_hosts(inquiry);
 	note_paths(inquiry);
 	note_leaves(inquiry);

@@ -17,9 +17,23 @@ struct dead_port {
 
 typedef ARRAY(struct dead_port) dead_list;
 
+/* link.flap stands for hours. A link that has been steady for longer than this loses no probes. */
+#define LATELY_SECONDS 120.0
+
+static bool is_flapping(const struct symptom *symptom)
+{
+	return symptom->id == FINDING_LINK_FLAP && symptom->status == STATUS_FAIL;
+}
+
+static bool is_history(const struct symptom *symptom)
+{
+	return is_flapping(symptom) &&
+	       strtod(symptom_evidence(symptom, "last_seconds_ago"), NULL) > LATELY_SECONDS;
+}
+
 static bool shows_bad_link(const struct symptom *symptom)
 {
-	return (symptom->id == FINDING_LINK_STATE || symptom->id == FINDING_LINK_FLAP ||
+	return (symptom->id == FINDING_LINK_STATE || is_flapping(symptom) ||
 		symptom->id == FINDING_LINK_ERRORS) &&
 	       symptom->status >= STATUS_WARN && symptom->blame == BLAME_HOST &&
 	       symptom->port != FLEET_NONE && !symptom->waived;
@@ -36,7 +50,7 @@ static int compare_rails(const void *a, const void *b)
 
 static void attach(struct inquiry *inquiry, uint32_t cause, const struct dead_port *dead)
 {
-	if (dead->node->cause == FLEET_NONE)
+	if (dead->node->cause == FLEET_NONE && !is_history(dead->symptom))
 		dead->node->cause = cause;
 	cause_explain(inquiry, cause, dead->node->ref.host, dead->symptom);
 }

@@ -1,5 +1,6 @@
 /* A node for each port, and an edge for each two that probes passed between. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 #include "probes/fleet/inquiry.h"
@@ -80,7 +81,12 @@ static void add_path(struct inquiry *inquiry, uint32_t host, const struct fleet_
 	if (near == far)
 		return;
 	edge = edge_between(inquiry, near, far);
-	edge->judged += path->probes.judged;
+	edge->judged += path->judged;
+	edge->recent_sent += path->probes.sent;
+	edge->recent_lost += path->probes.lost;
+	edge->seconds = MAX(edge->seconds, path->probes.seconds);
+	if (path->probes.seconds)
+		edge->pace += (double)path->probes.sent / path->probes.seconds;
 	edge->unsettled += path->unsettled;
 	if (path->arrival_ttl)
 		edge->routers = routers_passed(path->arrival_ttl);

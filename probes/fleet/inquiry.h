@@ -34,7 +34,8 @@ struct node {
 	uint32_t first_edge;
 	uint32_t stray_to; /* it is cabled or addressed as that other rail; or FLEET_NONE */
 	unsigned troubles; /* bit n: it reports trouble n */
-	uint32_t cause;    /* of whatever goes wrong with its paths; or FLEET_NONE */
+	double onsets[TROUBLE_COUNT]; /* the earliest that it gives for each, by one clock; or 0 */
+	uint32_t cause;               /* of whatever goes wrong with its paths; or FLEET_NONE */
 };
 
 /* All the paths between two nodes, from either end. */
@@ -47,7 +48,12 @@ struct edge {
 	unsigned failures; /* those of them that an end reports as more than a warning */
 	uint64_t judged;
 	uint64_t unsettled;
-	uint64_t lost; /* lately */
+	uint64_t lost; /* in the latest spells, and not to pause */
+	uint64_t recent_sent;
+	uint64_t recent_lost;
+	uint32_t seconds; /* the longest window of those two; 0 if none is known */
+	double pace;      /* probes a second */
+	double latest;    /* its latest loss or report, by one clock */
 	uint32_t causes[TROUBLE_COUNT];
 };
 
@@ -66,6 +72,12 @@ struct scope {
 	uint32_t index; /* of the node, the leaf pair, the leaf or the plane */
 };
 
+/* A place where a cause may lie. */
+struct candidate {
+	uint32_t cause;
+	struct scope scope;
+};
+
 struct inquiry {
 	struct fleet *fleet;
 	struct analysis *analysis;
@@ -75,7 +87,9 @@ struct inquiry {
 	uint32_t *first_path;       /* by host */
 	uint32_t *path_edges;       /* by path; FLEET_NONE for one that leads back to its start */
 	ARRAY(struct scope) scopes; /* by cause; of SCOPE_KIND_COUNT where none applies */
-	uint32_t *link_causes;      /* by host */
+	ARRAY(struct candidate) candidates; /* of causes that the reports do not narrow to one */
+	uint32_t *open_causes; /* by plane: of the failing paths that are not located */
+	uint32_t *link_causes; /* by host */
 	size_t duplicates;
 	size_t outsiders; /* hosts that are probed but not listed */
 };
@@ -125,17 +139,24 @@ uint32_t *indices_new(size_t count);
 void topology_build(struct inquiry *inquiry);
 /* leaves.c */
 void leaves_find(struct inquiry *inquiry);
+struct leaf *leaf_add(struct fleet *fleet, enum leaf_source source, uint32_t *index);
+struct address subnet_of(struct address address);
+/* ttl_leaves.c: for the ports that are left. */
+void ttl_leaves_find(struct inquiry *inquiry);
 /* troubles.c: marks the edges that symptoms speak of, and later hands those their causes. */
 void troubles_mark(struct inquiry *inquiry);
 void troubles_explain(struct inquiry *inquiry);
 /* TROUBLE_COUNT if it is none. */
 enum trouble trouble_of(const struct symptom *symptom);
+extern const enum finding_id trouble_ids[TROUBLE_COUNT];
 
-/* Each adds causes: pauses.c, outliers.c, dead_links.c and localise.c. */
+/* Each adds causes: pauses.c, addresses.c, outliers.c, dead_links.c, localise.c and pressure.c. */
 void pauses_find(struct inquiry *inquiry);
+void duplicate_addresses_find(struct inquiry *inquiry);
 void outliers_find(struct inquiry *inquiry);
 void dead_links_find(struct inquiry *inquiry);
 void localise(struct inquiry *inquiry, enum trouble trouble);
+void pressure_find(struct inquiry *inquiry);
 /* path_causes.c: words the causes that localise() found. */
 void path_causes_describe(struct inquiry *inquiry);
 /* coverage.c: the probe totals, and what was and was not measured. */

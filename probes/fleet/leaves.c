@@ -1,15 +1,8 @@
 /* Which ports share a leaf: by LLDP, else by subnet, else by the TTLs of probes. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "common/text.h"
 #include "probes/fleet/inquiry.h"
-#include "probes/fleet/sets.h"
-
-enum {
-	/* Hosts this close in name order stand in one rack, if the outer two share a leaf. */
-	NEAR_HOSTS = 4
-};
 
 struct member {
 	const struct fleet_port *port;
@@ -24,7 +17,7 @@ static const char *switch_key(const struct fleet_port *port)
 	return port->chassis[0] ? port->chassis : port->switch_name;
 }
 
-static struct address subnet_of(struct address address)
+struct address subnet_of(struct address address)
 {
 	unsigned bits = address.prefix_length + (address_is_ipv4(&address) ? 96U : 0);
 
@@ -45,7 +38,7 @@ static int compare_subnets(const void *a, const void *b)
 		      sizeof(struct address));
 }
 
-static struct leaf *add_leaf(struct fleet *fleet, enum leaf_source source, uint32_t *index)
+struct leaf *leaf_add(struct fleet *fleet, enum leaf_source source, uint32_t *index)
 {
 	struct leaf *leaf = array_push(&fleet->leaves);
 
@@ -64,7 +57,7 @@ static void group_by_lldp(struct fleet *fleet, member_list *heard)
 		const char *name = member->port->switch_name;
 
 		if (member == heard->items || compare_switches(member - 1, member) != 0)
-			TEXT_COPY(add_leaf(fleet, LEAF_BY_LLDP, &leaf)->name,
+			TEXT_COPY(leaf_add(fleet, LEAF_BY_LLDP, &leaf)->name,
 				  name[0] ? name : member->port->chassis);
 		member->node->leaf = leaf;
 	}
@@ -87,7 +80,7 @@ static uint32_t leaf_of_subnet(struct fleet *fleet, const struct member *members
 	}
 	if (2 * heard > count || count - heard < 2)
 		return leaf;
-	address_format(&members->subnet, true, add_leaf(fleet, LEAF_BY_SUBNET, &leaf)->name,
+	address_format(&members->subnet, true, leaf_add(fleet, LEAF_BY_SUBNET, &leaf)->name,
 		       sizeof(fleet->leaves.items->name));
 	return leaf;
 }
@@ -107,100 +100,6 @@ static void group_by_subnet(struct fleet *fleet, member_list *addressed)
 			if (addressed->items[i].node->leaf == FLEET_NONE)
 				addressed->items[i].node->leaf = leaf;
 	}
-}
-
-static bool is_unplaced(const struct node *node)
-{
-	return node->leaf == FLEET_NONE;
-}
-
-/* One round of probes joins only every second, third or fourth host of a leaf. */
-static void join_between(const struct inquiry *inquiry, uint32_t *sets, uint32_t low, uint32_t high)
-{
-	const struct node *nodes = inquiry->nodes.items;
-
-	if (nodes[high].ref.port == FLEET_NONE ||
-	    nodes[high].ref.host - nodes[low].ref.host > NEAR_HOSTS)
-		return;
-	for (uint32_t node = low + 1; node < high; node++)
-		if (is_unplaced(&nodes[node]) && nodes[node].rail == nodes[low].rail &&
-		    nodes[node].owner == node)
-			sets_join(sets, low, node);
-}
-
-/* The port of the same rail on the first host that shares any leaf with this one's host. */
-static uint32_t rack_mate(const struct inquiry *inquiry, uint32_t *sets, uint32_t node)
-{
-	const struct node *nodes = inquiry->nodes.items;
-	const uint32_t *first_node = inquiry->first_node;
-	uint32_t host = nodes[node].ref.host;
-	uint32_t first = node;
-
-	for (uint32_t each = first_node[host]; each < first_node[host + 1]; each++)
-		first = MIN(first, set_of(sets, each));
-	host = nodes[first].ref.host;
-	for (uint32_t each = first_node[host]; each < first_node[host + 1]; each++)
-		if (nodes[each].rail == nodes[node].rail && nodes[each].owner == each &&
-		    is_unplaced(&nodes[each]))
-			return each;
-	return node;
-}
-
-/*
- * No TTL comes through a dead leaf, but its hosts' other rails show who stands together. That is
- * believed unless a path between two of them, on this rail, passes more than one router.
- */
-static void join_by_other_rails(const struct inquiry *inquiry, uint32_t *sets)
-{
-	const struct node *nodes = inquiry->nodes.items;
-	size_t count = inquiry->nodes.count;
-	bool *divided = must_alloc(count, sizeof(*divided));
-	uint32_t *mates = indices_new(count);
-
-	for (uint32_t node = 0; node < count && nodes[node].ref.port != FLEET_NONE; node++)
-		if (is_unplaced(&nodes[node]) && nodes[node].owner == node)
-			mates[node] = rack_mate(inquiry, sets, node);
-	array_each(edge, &inquiry->edges) {
-		uint32_t mate = mates[edge->ends[0]];
-
-		if (mate != FLEET_NONE && mate == mates[edge->ends[1]] && edge->routers > 1 &&
-		    edge->routers != UINT8_MAX)
-			divided[mate] = true;
-	}
-	for (uint32_t node = 0; node < count; node++)
-		if (mates[node] != FLEET_NONE && !divided[mates[node]])
-			sets_join(sets, node, mates[node]);
-	free(mates);
-	free(divided);
-}
-
-/* Where each port has a subnet of its own, a path with one router stays within a leaf. */
-static void group_by_ttl(struct inquiry *inquiry)
-{
-	uint32_t *sets = sets_new(inquiry->nodes.count);
-	struct node *nodes = inquiry->nodes.items;
-
-	array_each(edge, &inquiry->edges) {
-		uint32_t low = edge->ends[edge->ends[1] < edge->ends[0]];
-		uint32_t high = edge->ends[edge->ends[1] > edge->ends[0]];
-
-		if (edge->routers != 1 || !is_unplaced(&nodes[low]) || !is_unplaced(&nodes[high]))
-			continue;
-		sets_join(sets, low, high);
-		join_between(inquiry, sets, low, high);
-	}
-	join_by_other_rails(inquiry, sets);
-	for (uint32_t node = 0; node < inquiry->nodes.count; node++) {
-		struct node *first = &nodes[set_of(sets, node)];
-
-		if (first == &nodes[node])
-			continue;
-		if (first->leaf == FLEET_NONE)
-			TEXT_FORMAT(add_leaf(inquiry->fleet, LEAF_BY_TTL, &first->leaf)->name,
-				    "%s:%s", first->host_name, first->port_name);
-		nodes[node].leaf = first->leaf;
-	}
-	free(sets);
 }
 
 /* A bond hears no LLDP itself. It is on its members' leaf, if they have just one. */
@@ -240,7 +139,7 @@ void leaves_find(struct inquiry *inquiry)
 	group_by_lldp(inquiry->fleet, &heard);
 	place_bonds(inquiry);
 	group_by_subnet(inquiry->fleet, &addressed);
-	group_by_ttl(inquiry);
+	ttl_leaves_find(inquiry);
 	array_free(&heard);
 	array_free(&addressed);
 }

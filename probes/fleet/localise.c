@@ -88,22 +88,47 @@ static void merge_pairs(struct picks *picks)
 	free(blames);
 }
 
+static void add_candidates(struct inquiry *inquiry, uint32_t cause, const struct pick *pick)
+{
+	array_each(rival, &pick->rivals)
+		*array_push(&inquiry->candidates) = (struct candidate){ cause, *rival };
+}
+
+/* All that is not located in a plane is one cause, which path_causes.c gives its id. */
+static uint32_t open_cause(struct inquiry *inquiry, uint32_t plane)
+{
+	uint32_t *cause = &inquiry->open_causes[plane];
+
+	if (*cause == FLEET_NONE) {
+		*cause = cause_new(inquiry, FINDING_PATH_LOSS);
+		cause_at(inquiry, *cause)->finding.status = STATUS_UNKNOWN;
+	}
+	return *cause;
+}
+
 static void adopt(const struct picks *picks)
 {
+	struct inquiry *inquiry = picks->inquiry;
 	uint32_t *causes = indices_new(picks->list.count);
 
-	array_each(edge, &picks->inquiry->edges) {
-		uint32_t pick = *pick_of(picks, edge);
+	array_each(edge, &inquiry->edges) {
+		uint32_t index = *pick_of(picks, edge);
+		const struct pick *pick = index == FLEET_NONE ? NULL : &picks->list.items[index];
+		bool fails = edge->failures >> picks->trouble & 1;
 
-		if (pick == FLEET_NONE)
+		/* Warnings that are not located stay warnings, and leave the verdict alone. */
+		if (!pick || (pick->open && !fails))
 			continue;
-		if (causes[pick] == FLEET_NONE)
-			causes[pick] =
-				cause_for_scope(picks->inquiry, picks->list.items[pick].scope);
-		edge->causes[picks->trouble] = causes[pick];
+		if (causes[index] == FLEET_NONE) {
+			causes[index] =
+				pick->open ? open_cause(inquiry, edge_end(inquiry, edge, 0)->plane)
+					   : cause_for_scope(inquiry, pick->scope);
+			add_candidates(inquiry, causes[index], pick);
+		}
+		edge->causes[picks->trouble] = causes[index];
 		/* A port has one path.loss for all its paths, which may go to another cause. */
-		if (edge->failures >> picks->trouble & 1)
-			cause_at(picks->inquiry, causes[pick])->finding.status = STATUS_FAIL;
+		if (fails && !pick->open)
+			cause_at(inquiry, causes[index])->finding.status = STATUS_FAIL;
 	}
 	free(causes);
 }
@@ -119,7 +144,10 @@ void localise(struct inquiry *inquiry, enum trouble trouble)
 	pick_scattered(&picks);
 	merge_pairs(&picks);
 	merge_leaves(&picks);
+	picks_settle(&picks);
 	adopt(&picks);
+	array_each(pick, &picks.list)
+		array_free(&pick->rivals);
 	array_free(&picks.list);
 	free(picks.by_edge);
 }

@@ -203,7 +203,7 @@ static void name_plane(const struct inquiry *inquiry, uint32_t index, char *out,
 		one_rail = one_rail && (rail == FLEET_NONE || rail == own);
 		rail = own;
 	}
-	text_format(out, size, "across the spines");
+	text_format(out, size, "across the %s", leaves.count ? "spines" : "switches");
 	if (one_rail && rail != FLEET_NONE) {
 		text_append(out, size, " of rail %u", rail);
 		finding_add_number(&cause_at(inquiry, index)->finding, "rail", rail);
@@ -232,6 +232,73 @@ static void name_switches(const struct inquiry *inquiry, uint32_t index, char *o
 		text_append(out, size, " and ");
 		name_leaf(&leaves[blamed[1]], out, size);
 	}
+}
+
+static void name_candidate(const struct inquiry *inquiry, struct scope scope, char *out,
+			   size_t size)
+{
+	static const char *const openings[SCOPE_KIND_COUNT] = { "the link of ", "the way from ",
+								"an uplink of ", "", "a spine" };
+	const struct fleet *fleet = inquiry->fleet;
+
+	text_format(out, size, "%s", openings[scope.kind]);
+	if (scope.kind == SCOPE_PORT) {
+		text_append(out, size, "%s %s", inquiry->nodes.items[scope.index].host_name,
+			    inquiry->nodes.items[scope.index].port_name);
+	} else if (scope.kind == SCOPE_PAIR) {
+		const uint32_t *leaves = fleet->leaf_pairs.items[scope.index].leaves;
+
+		name_leaf(&fleet->leaves.items[leaves[0]], out, size);
+		text_append(out, size, " to ");
+		name_leaf(&fleet->leaves.items[leaves[1]], out, size);
+	} else if (scope.kind != SCOPE_PLANE) {
+		name_leaf(&fleet->leaves.items[scope.index], out, size);
+	}
+}
+
+static int widest_first(const void *a, const void *b)
+{
+	const struct scope *first = &((const struct candidate *)a)->scope;
+	const struct scope *second = &((const struct candidate *)b)->scope;
+
+	return first->kind != second->kind ? COMPARE(second->kind, first->kind)
+					   : COMPARE(first->index, second->index);
+}
+
+static void add_candidates(const struct inquiry *inquiry, uint32_t index)
+{
+	const struct candidate *last = NULL;
+	struct name_list names = { 0 };
+
+	array_each(candidate, &inquiry->candidates) {
+		char name[160];
+
+		if (candidate->cause != index || (last && widest_first(last, candidate) == 0))
+			continue;
+		name_candidate(inquiry, candidate->scope, name, sizeof(name));
+		name_list_add(&names, "%s", name);
+		last = candidate;
+	}
+	if (names.count)
+		finding_add_text(&cause_at(inquiry, index)->finding, "candidates", "%s",
+				 name_list_end(&names));
+}
+
+static void describe_open(const struct inquiry *inquiry, uint32_t index,
+			  const struct dossier *dossier)
+{
+	struct finding *finding = &cause_at(inquiry, index)->finding;
+	enum trouble trouble = main_trouble(dossier);
+
+	finding->id = trouble_ids[trouble];
+	TEXT_FORMAT(finding->summary, "%zu paths %s, and the other paths do not yet show where",
+		    dossier->failing, troubles[trouble].effect);
+	TEXT_COPY(finding->fix,
+		  "change nothing yet, and ask again in half a minute. If it stays "
+		  "open, add the reports of the hosts around these, and turn on LLDP");
+	add_candidates(inquiry, index);
+	finding_add_number(finding, "paths", (double)dossier->failing);
+	finding_add_number(finding, "lost", (double)dossier->lost);
 }
 
 static void describe(const struct inquiry *inquiry, uint32_t index, const struct dossier *dossier)
@@ -263,6 +330,7 @@ static void describe(const struct inquiry *inquiry, uint32_t index, const struct
 	}
 	finding_add_number(finding, "paths", (double)dossier->failing);
 	finding_add_number(finding, "lost", (double)dossier->lost);
+	add_candidates(inquiry, index);
 	if (dossier->worst && kind != SCOPE_PORT)
 		add_reproduction(inquiry, dossier, finding);
 	if (dossier->example)
@@ -280,6 +348,13 @@ void path_causes_describe(struct inquiry *inquiry)
 			add_edge(inquiry, edge, dossiers);
 	for (uint32_t host = 0; host < inquiry->fleet->hosts.count; host++)
 		add_host(inquiry, host, dossiers);
+	array_sort(&inquiry->candidates, widest_first);
+	for (uint32_t plane = 0; plane < inquiry->fleet->planes; plane++) {
+		uint32_t cause = inquiry->open_causes[plane];
+
+		if (cause != FLEET_NONE)
+			describe_open(inquiry, cause, &dossiers[cause]);
+	}
 	for (uint32_t cause = 0; cause < inquiry->scopes.count; cause++)
 		if (!cause_at(inquiry, cause)->finding.summary[0])
 			describe(inquiry, cause, &dossiers[cause]);

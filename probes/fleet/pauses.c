@@ -7,6 +7,10 @@
 
 /* Onsets, and the times of reports, are no surer than this. */
 #define SLACK_SECONDS 10.0
+/* Pause spreads in milliseconds: with good clocks, a storm's victims see it begin within this. */
+#define SPREAD_SECONDS 4.0
+/* A deadlock stops whole leaves. */
+#define WHOLE_LEAF 0.9
 
 enum {
 	MOST_LEAVES_IN_SUMMARY = 4
@@ -17,8 +21,8 @@ struct stuck {
 	struct symptom *symptom;
 	double onset; /* both by one clock */
 	double until;
-	uint32_t group;    /* of ports that one deadlock can hold */
-	bool far_reaching; /* a source that is held to have stalled another group */
+	uint32_t group; /* of ports that one deadlock can hold */
+	uint32_t storm; /* that could have stalled a victim; or FLEET_NONE */
 };
 
 typedef ARRAY(struct stuck) stuck_list;
@@ -128,36 +132,19 @@ static uint32_t storm_near(const struct survey *survey, const struct node *node,
 	return FLEET_NONE;
 }
 
-/* Planes may share spines that no probe crosses: stalls that began with a storm are its work. */
-static uint32_t storm_at(const struct survey *survey, double onset)
-{
-	array_each(source, &survey->sources)
-		if (fabs(onset - source->onset) <= SLACK_SECONDS)
-			return (uint32_t)(source - survey->sources.items);
-	return FLEET_NONE;
-}
-
 static void describe_storm(struct inquiry *inquiry, uint32_t index, const struct stuck *source)
 {
 	struct cause *cause = cause_at(inquiry, index);
 	struct finding *finding = &cause->finding;
 	char place[200];
 
-	cause_count_victims(cause);
 	cause_name_port(inquiry, source->node, finding, place, sizeof(place));
 	TEXT_FORMAT(finding->summary, "%s sends pauses without end", place);
-	if (cause->victims.count)
-		TEXT_APPEND(finding->summary, ", which holds up %zu port%s on %zu host%s",
-			    cause->victims.count, plural(cause->victims.count), cause->victim_hosts,
-			    plural(cause->victim_hosts));
+	cause_append_held(cause);
 	TEXT_FORMAT(finding->fix,
 		    "take %s on %s down, or shut its switch port; then reset the "
 		    "adapter. Leave the victims alone",
 		    source->node->port_name, source->node->host_name);
-	if (source->far_reaching)
-		TEXT_APPEND(finding->fix,
-			    ". Those on other rails stalled at the same time, but may have a "
-			    "deadlock of their own: look again afterwards");
 	finding_add_text(finding, "seen_as", "%s", source->symptom->summary);
 }
 
@@ -193,7 +180,8 @@ static void find_doubt(const struct survey *survey, const struct stuck *group, s
 			    "%zu host%s not heard in full, where a storm's source may be", unseen,
 			    unseen == 1 ? " was" : "s were");
 	else if (survey->by_plane[group->group] != FLEET_NONE)
-		text_format(out, size, "a storm's source is near them, though it began later");
+		text_format(out, size,
+			    "a storm's source is near them, though it began at another time");
 	else if (survey->sources.count &&
 		 group->onset >= survey->sources.items->onset - SLACK_SECONDS)
 		text_format(out, size, "a storm elsewhere may reach them through shared spines");
@@ -226,8 +214,10 @@ static void blame_deadlock(struct survey *survey, const struct stuck *group, siz
 	char doubt[128];
 
 	find_doubt(survey, group, count, doubt, sizeof(doubt));
-	if (doubt[0])
+	if (doubt[0]) {
 		finding->status = STATUS_UNKNOWN;
+		finding_add_text(finding, "candidates", "a deadlock, a storm");
+	}
 	for (size_t i = 0; i < count; i++)
 		attach(survey->inquiry, index, &group[i]);
 	cause_count_victims(cause);
@@ -248,33 +238,85 @@ static void blame_deadlock(struct survey *survey, const struct stuck *group, siz
 		    doubt[0] ? "rule out a storm first; then " : "");
 }
 
+/* Of one leaf: its ports that are stalled, and those of them that stalled apart from a storm. */
+struct leaf_stalls {
+	size_t stalled;
+	size_t apart;
+	bool ring;
+};
+
+static bool stalled_apart(const struct survey *survey, const struct stuck *victim)
+{
+	return victim->storm != FLEET_NONE && victim->node->leaf != FLEET_NONE &&
+	       survey->by_leaf[victim->node->leaf] == FLEET_NONE &&
+	       fabs(victim->onset - survey->sources.items[victim->storm].onset) > SPREAD_SECONDS;
+}
+
+static struct leaf_stalls *count_stalls(const struct survey *survey)
+{
+	const struct inquiry *inquiry = survey->inquiry;
+	struct leaf_stalls *leaves = must_alloc(inquiry->fleet->leaves.count + 1, sizeof(*leaves));
+	bool *counted = must_alloc(inquiry->nodes.count + 1, sizeof(*counted));
+
+	array_each(victim, &survey->victims) {
+		if (victim->node->leaf == FLEET_NONE ||
+		    counted[victim->node - inquiry->nodes.items])
+			continue;
+		counted[victim->node - inquiry->nodes.items] = true;
+		leaves[victim->node->leaf].stalled++;
+		leaves[victim->node->leaf].apart += stalled_apart(survey, victim);
+	}
+	free(counted);
+	return leaves;
+}
+
+/*
+ * A storm takes new victims one by one, as they send its way. Two or more whole leaves that stall
+ * at another time than it began may be a ring of their own, so they are not laid to it.
+ */
+static void release_rings(struct survey *survey)
+{
+	const struct fleet *fleet = survey->inquiry->fleet;
+	struct leaf_stalls *leaves = count_stalls(survey);
+	size_t *by_plane = must_alloc(fleet->planes + 1, sizeof(*by_plane));
+
+	for (size_t i = 0; i < fleet->leaves.count; i++) {
+		leaves[i].ring = leaves[i].apart >= 2 &&
+				 (double)leaves[i].stalled >=
+					 WHOLE_LEAF * (double)fleet->leaves.items[i].ports.count;
+		by_plane[fleet->leaves.items[i].plane] += leaves[i].ring;
+	}
+	array_each(victim, &survey->victims)
+		if (stalled_apart(survey, victim) && leaves[victim->node->leaf].ring &&
+		    by_plane[victim->node->plane] >= 2)
+			victim->storm = FLEET_NONE;
+	free(by_plane);
+	free(leaves);
+}
+
 static void blame_victims(struct survey *survey)
 {
 	stuck_list *victims = &survey->victims;
 	size_t kept = 0;
 
+	array_sort(victims, compare_groups);
+	array_each(victim, victims)
+		victim->storm = storm_near(survey, victim->node, victim->group, victim->onset);
+	release_rings(survey);
 	array_each(victim, victims) {
-		uint32_t storm = storm_near(survey, victim->node, victim->group, victim->onset);
-
-		if (storm == FLEET_NONE)
+		if (victim->storm == FLEET_NONE)
 			victims->items[kept++] = *victim;
 		else
-			attach(survey->inquiry, storm, victim);
+			attach(survey->inquiry, victim->storm, victim);
 	}
 	victims->count = kept;
-	array_sort(victims, compare_groups);
 	for (size_t start = 0, end; start < victims->count; start = end) {
 		const struct stuck *group = &victims->items[start];
-		uint32_t storm = storm_at(survey, group->onset);
 
 		for (end = start + 1;
 		     end < victims->count && victims->items[end].group == group->group;)
 			end++;
-		for (size_t i = start; storm != FLEET_NONE && i < end; i++) {
-			attach(survey->inquiry, storm, &victims->items[i]);
-			survey->sources.items[storm].far_reaching = true;
-		}
-		if (storm == FLEET_NONE && overlap(group, end - start))
+		if (overlap(group, end - start))
 			blame_deadlock(survey, group, end - start);
 	}
 }

@@ -4,9 +4,14 @@
 
 #include "probes/fleet/scopes.h"
 
+/* A rewrite on one flow takes sweeps of all the flows to be reported. */
+#define REWRITE_RATE (1.0 / 64)
+
 struct pick {
 	struct scope scope;
-	double loss_rate; /* of the edges that it explains */
+	double loss_rate;           /* of the edges that it explains */
+	bool open;                  /* it could still turn out to be elsewhere */
+	ARRAY(struct scope) rivals; /* where the fault could lie, if not just in its scope */
 };
 
 struct picks {
@@ -25,5 +30,7 @@ static inline uint32_t *pick_of(const struct picks *picks, const struct edge *ed
 void pick_best_fits(struct picks *picks);
 /* scatter.c: picks a wide scope where failures are too many for chance, but fit no scope well. */
 void pick_scattered(struct picks *picks);
+/* settle.c: narrows each pick as far as its paths allow, and finds its rivals. */
+void picks_settle(struct picks *picks);
 
 #endif

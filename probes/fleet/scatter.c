@@ -16,8 +16,6 @@ enum {
 	EXPLAINED_PER_SCATTERED = 3,
 };
 
-typedef ARRAY(struct edge *) edge_list;
-
 struct plane {
 	edge_list failing;
 	size_t edges;
@@ -100,7 +98,7 @@ static void absorb(struct survey *survey, const struct plane *plane, const edge_
 	if (explained <= EXPLAINED_PER_SCATTERED * scattered->count) {
 		array_each(edge, &taken)
 			*pick_of(picks, *edge) = (uint32_t)picks->list.count;
-		*array_push(&picks->list) = (struct pick){ scope, rate };
+		*array_push(&picks->list) = (struct pick){ .scope = scope, .loss_rate = rate };
 	}
 	array_free(&taken);
 }

@@ -24,6 +24,25 @@ size_t edge_scopes(const struct inquiry *inquiry, const struct edge *edge,
 	return count;
 }
 
+int compare_scopes(const void *a, const void *b)
+{
+	const struct scope *first = a;
+	const struct scope *second = b;
+
+	return first->kind != second->kind ? COMPARE(first->kind, second->kind)
+					   : COMPARE(first->index, second->index);
+}
+
+bool edge_is_in(const struct inquiry *inquiry, const struct edge *edge, struct scope scope)
+{
+	struct scope scopes[MOST_EDGE_SCOPES];
+
+	for (size_t i = edge_scopes(inquiry, edge, scopes); i--;)
+		if (compare_scopes(&scopes[i], &scope) == 0)
+			return true;
+	return false;
+}
+
 suspect_list suspects_find(const struct inquiry *inquiry, enum trouble trouble)
 {
 	const struct fleet *fleet = inquiry->fleet;

@@ -11,10 +11,15 @@ enum {
 /* Returns how many. */
 size_t edge_scopes(const struct inquiry *inquiry, const struct edge *edge,
 		   struct scope scopes[MOST_EDGE_SCOPES]);
+bool edge_is_in(const struct inquiry *inquiry, const struct edge *edge, struct scope scope);
+/* The narrowest kind first. */
+int compare_scopes(const void *a, const void *b);
+
+typedef ARRAY(struct edge *) edge_list;
 
 struct suspect {
-	struct scope scope;
-	ARRAY(struct edge *) edges; /* all that pass through it, failing or not */
+	struct scope scope; /* first, for compare_scopes() */
+	edge_list edges;    /* all that pass through it, failing or not */
 	double score;
 };
 

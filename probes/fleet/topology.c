@@ -164,4 +164,5 @@ void topology_build(struct inquiry *inquiry)
 	guess_leaves(inquiry);
 	find_planes(inquiry);
 	find_pairs(inquiry);
+	inquiry->open_causes = indices_new(fleet->planes);
 }

@@ -1,4 +1,6 @@
 /* From the symptoms of paths to the graph's edges, and from the edges' causes back. */
+#include <math.h>
+
 #include "common/text.h"
 #include "probes/fleet/causes.h"
 
@@ -6,15 +8,16 @@
 #define RECENT_SECONDS 70.0
 #define ROUNDING_SECONDS 0.1
 
+const enum finding_id trouble_ids[TROUBLE_COUNT] = {
+	FINDING_PATH_UNREACHABLE, FINDING_PATH_CLASS, FINDING_PATH_FLOWS, FINDING_PATH_MTU,
+	FINDING_PATH_LOSS,        FINDING_PATH_DSCP,  FINDING_PATH_ECN,
+};
+
 enum trouble trouble_of(const struct symptom *symptom)
 {
-	static const enum finding_id ids[TROUBLE_COUNT] = {
-		FINDING_PATH_UNREACHABLE, FINDING_PATH_CLASS, FINDING_PATH_FLOWS, FINDING_PATH_MTU,
-		FINDING_PATH_LOSS,        FINDING_PATH_DSCP,  FINDING_PATH_ECN,
-	};
 	enum trouble trouble = 0;
 
-	while (trouble < TROUBLE_COUNT && ids[trouble] != symptom->id)
+	while (trouble < TROUBLE_COUNT && trouble_ids[trouble] != symptom->id)
 		trouble++;
 	/* A missing route is the host's own affair: its probes never reached the wire. */
 	if (symptom->status < STATUS_WARN || symptom->port == FLEET_NONE ||
@@ -43,23 +46,34 @@ static bool speaks_of(const struct fleet_host *host, const struct symptom *sympt
 	return symptom->far.port == FLEET_NONE || symptom->far.port == path->far.port;
 }
 
+static void mark_node(struct node *node, enum trouble trouble, double onset)
+{
+	if (!(node->troubles >> trouble & 1) || onset < node->onsets[trouble])
+		node->onsets[trouble] = onset;
+	node->troubles |= 1U << trouble;
+}
+
 static void mark_host(struct inquiry *inquiry, uint32_t index)
 {
 	const struct fleet_host *host = &inquiry->fleet->hosts.items[index];
 
 	for (size_t at = 0; at < host->paths.count; at++) {
 		struct edge *edge = graph_path_edge(inquiry, index, at);
+		const struct fleet_path *path = &host->paths.items[at];
 
-		if (edge && lost_lately(host, &host->paths.items[at]))
-			edge->lost += host->paths.items[at].spell_lost;
+		if (!edge)
+			continue;
+		edge->lost += lost_lately(host, path) ? path->spell_lost : 0;
+		edge->latest =
+			fmax(edge->latest, fmax(path->last_loss, host->time) - host->clock_offset);
 	}
 	array_each(symptom, &host->symptoms) {
 		enum trouble trouble = trouble_of(symptom);
 
 		if (trouble == TROUBLE_COUNT || symptom->waived)
 			continue;
-		graph_node(inquiry, (struct port_ref){ index, symptom->port })->troubles |=
-			1U << trouble;
+		mark_node(graph_node(inquiry, (struct port_ref){ index, symptom->port }), trouble,
+			  symptom->onset > 0 ? symptom->onset - host->clock_offset : 0);
 		for (size_t at = 0; at < host->paths.count; at++) {
 			struct edge *edge = graph_path_edge(inquiry, index, at);
 

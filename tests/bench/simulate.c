@@ -2,6 +2,7 @@
  * The simulated cluster, for fabric.py and for trying `roceguard fabric --from`:
  *
  *     simulate trials HOSTS FIRST_SEED COUNT   prints a score as JSON, and each miss on stderr
+ *     simulate early KIND FIRST_SEED COUNT     the same, for one fault in its first seconds
  *     simulate reports HOSTS SEED DIRECTORY    writes each host's report, and prints the faults
  */
 #include <limits.h>
@@ -38,7 +39,8 @@ static void run_trial(uint32_t hosts, uint64_t seed, struct score *score)
 	if (!fleet_sim_score(&sim, &fleet, &analysis, score)) {
 		print_faults(stderr, &sim);
 		array_each(cause, &analysis.causes)
-			fprintf(stderr, "  found: %s\n", cause->finding.summary);
+			fprintf(stderr, "  found: %s %s\n", cause->finding.summary,
+				finding_evidence(&cause->finding, "candidates"));
 	}
 	analysis_free(&analysis);
 	fleet_free(&fleet);
@@ -66,6 +68,31 @@ static void run_trials(uint32_t hosts, uint64_t first_seed, uint64_t count)
 	json_print(stdout, result);
 }
 
+static void run_early(enum fault_kind kind, uint64_t first_seed, uint64_t count)
+{
+	struct json_object *result = must(json_object_new_object());
+	struct early_score score = { 0 };
+
+	for (uint64_t seed = first_seed; seed < first_seed + count; seed++)
+		fleet_sim_ask_early(fleet_sim_draw_early(seed, kind), NS_PER_S / 4, &score);
+	json_put_integer(result, "answers", (int64_t)score.answers);
+	json_put_integer(result, "open", (int64_t)score.open);
+	json_put_integer(result, "sound links", (int64_t)score.sound_links);
+	json_put_integer(result, "elsewhere", (int64_t)score.elsewhere);
+	json_put_integer(result, "located", (int64_t)score.located);
+	json_put_integer(result, "seconds", (int64_t)score.seconds);
+	json_print(stdout, result);
+}
+
+static enum fault_kind kind_named(const char *name)
+{
+	enum fault_kind kind = 0;
+
+	while (kind < SIM_FAULT_KINDS && !text_equal(name, fault_kind_names[kind]))
+		kind++;
+	return kind;
+}
+
 /* In the form of /v1/report. */
 static void write_report(void *directory, const char *name, const struct report *report)
 {
@@ -85,20 +112,24 @@ int main(int argc, char **argv)
 	uint64_t hosts = 0;
 	uint64_t count;
 	uint64_t seed;
-	bool valid = argc == 5 && text_to_u64(argv[2], 30000, &hosts) == 0 && hosts > 5 &&
-		     text_to_u64(argv[3], UINT32_MAX, &seed) == 0;
+	bool valid = argc == 5 && text_to_u64(argv[3], UINT32_MAX, &seed) == 0;
+	bool sized = valid && text_to_u64(argv[2], 30000, &hosts) == 0 && hosts > 5;
+	bool counted = valid && text_to_u64(argv[4], UINT32_MAX, &count) == 0;
 
-	if (valid && text_equal(argv[1], "trials") &&
-	    text_to_u64(argv[4], UINT32_MAX, &count) == 0) {
+	if (sized && counted && text_equal(argv[1], "trials")) {
 		run_trials((uint32_t)hosts, seed, count);
-	} else if (valid && text_equal(argv[1], "reports")) {
+	} else if (counted && text_equal(argv[1], "early") &&
+		   kind_named(argv[2]) < SIM_FAULT_KINDS) {
+		run_early(kind_named(argv[2]), seed, count);
+	} else if (sized && text_equal(argv[1], "reports")) {
 		struct fleet_sim sim = fleet_sim_draw(seed, (uint32_t)hosts);
 
 		fleet_sim_reports(&sim, true, write_report, argv[4]);
 		print_faults(stdout, &sim);
 	} else {
-		fputs("Usage: simulate trials HOSTS FIRST_SEED COUNT | reports HOSTS SEED "
-		      "DIRECTORY\n",
+		fputs("Usage: simulate trials HOSTS FIRST_SEED COUNT | early KIND FIRST_SEED COUNT "
+		      "| "
+		      "reports HOSTS SEED DIRECTORY\n",
 		      stderr);
 		return 2;
 	}

@@ -23,14 +23,14 @@ def wait_for_cause(lab, finding_id, hosts):
         return ([victims(each) for each in causes(report)] == [hosts] and len(failures) == 1
                 and only_cause((code, report), finding_id))
 
-    return wait_for(explained, timeout=90, interval=0.5, what=finding_id)
+    return wait_for(explained, timeout=90, interval=0.1, what=finding_id)
 
 
 def test_daemons_reports_name_a_lossy_spine_and_then_a_bad_link(leaf_spine):
     lab, rails = leaf_spine, leaf_spine.rail(0)
     trunk = lab.fabric.trunk("spine0", "leaf1")
     lab.run_all("ip -6 address flush dev rail0 scope global")
-    with daemons(lab.hosts, {"probes": {"rate": 40}}) as running:
+    with daemons(lab.hosts, {"probes": {"rate": 40}}):
         report = wait_for(lambda: (answer := ask(lab))[0] == 0
                           and all("switch_port" in port for port in answer[1]["ports"])
                           and answer[1])
@@ -40,10 +40,9 @@ def test_daemons_reports_name_a_lossy_spine_and_then_a_bad_link(leaf_spine):
 
         # In one direction only, so that it is known which end's source ports must lead there.
         trunk.lose(0.2)
-        # Until the others report it too, the first host's loss can pass for its own link's.
-        wait_for(lambda: all(each.is_raised("path.loss", "rail0") for each in running), timeout=90)
         spine = wait_for_cause(lab, "fabric.switch", {"host0", "host1", "host2", "host3"})
         assert (spine["leaves"], spine["blame"]) == (["leaf0", "leaf1"], "fabric")
+        assert spine["evidence"]["candidates"] == "a spine, an uplink of leaf0, an uplink of leaf1"
         trunk.lose(0)
         wait_for(lambda: ask(lab)[0] == 0, timeout=90, interval=0.5)
 

@@ -1,6 +1,7 @@
 /* One port's probes. A port that loses any runs the real pacer and tracks, probe by probe. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "probes/pacer.h"
 #include "probes/path_findings.h"
@@ -33,6 +34,7 @@ struct prober {
 	const struct fleet_sim *sim;
 	uint32_t host;
 	uint32_t rail;
+	int64_t end_ns;
 	uint64_t random;
 	double until_noise; /* RoCE-class probes */
 	struct lane *lanes[MOST_LANES];
@@ -54,9 +56,9 @@ static void draw_noise(struct prober *prober)
 		prober->sim->noise > 0 ? -log(1 - uniform(prober)) / prober->sim->noise : INFINITY;
 }
 
-static bool same_leaf(uint32_t a, uint32_t b)
+static bool same_leaf(const struct prober *prober, uint32_t a, uint32_t b)
 {
-	return a / SIM_LEAF_HOSTS == b / SIM_LEAF_HOSTS;
+	return a / prober->sim->leaf_hosts == b / prober->sim->leaf_hosts;
 }
 
 static bool takes_spine(const struct prober *prober, uint32_t from, uint32_t to, unsigned flow,
@@ -64,13 +66,15 @@ static bool takes_spine(const struct prober *prober, uint32_t from, uint32_t to,
 {
 	uint64_t tuple = (uint64_t)from << 40 | (uint64_t)to << 16 | prober->rail << 8 | flow;
 
-	return (uint32_t)(fleet_sim_chance(prober->sim, DRAW_SPINE, tuple) * SIM_SPINES) == spine;
+	return (uint32_t)(fleet_sim_chance(prober->sim, DRAW_SPINE, tuple) * prober->sim->spines) ==
+	       spine;
 }
 
 static bool is_on_way(const struct prober *prober, const struct fleet_fault *fault, uint32_t peer)
 {
 	bool at_port = fault->host == prober->host || fault->host == peer;
-	bool at_leaf = same_leaf(fault->host, prober->host) || same_leaf(fault->host, peer);
+	bool at_leaf = same_leaf(prober, fault->host, prober->host) ||
+		       same_leaf(prober, fault->host, peer);
 
 	if (fault->kind == SIM_SWAPPED)
 		return at_port &&
@@ -79,7 +83,7 @@ static bool is_on_way(const struct prober *prober, const struct fleet_fault *fau
 		return false;
 	if (fault->kind == SIM_LINK || fault->kind == SIM_LEAF)
 		return fault->kind == SIM_LINK ? at_port : at_leaf;
-	return !same_leaf(prober->host, peer) &&
+	return !same_leaf(prober, prober->host, peer) &&
 	       (fault->kind == SIM_SPINE || (fault->kind == SIM_UPLINK && at_leaf));
 }
 
@@ -112,14 +116,15 @@ static uint8_t arrival_ttl(const struct prober *prober, uint32_t peer)
 {
 	if (prober->sim->wiring == WIRING_LLDP)
 		return 64;
-	if (same_leaf(prober->host, peer))
+	if (same_leaf(prober, prober->host, peer))
 		return prober->sim->wiring == WIRING_SUBNET ? 64 : 63;
 	return 61;
 }
 
 static int64_t round_trip_ns(struct prober *prober, uint32_t peer)
 {
-	return (int64_t)((same_leaf(prober->host, peer) ? 5500 : 8500) * (1 + uniform(prober) / 4));
+	return (int64_t)((same_leaf(prober, prober->host, peer) ? 5500 : 8500) *
+			 (1 + uniform(prober) / 4));
 }
 
 static void name_path(const struct prober *prober, uint32_t peer, struct path *path)
@@ -184,7 +189,7 @@ static void rotate(struct prober *prober, int64_t now_ns)
 		lane->peer = (uint32_t)peers[count];
 		lane->track.totals = &prober->totals;
 		/* Round trips are summarised once, at the end. */
-		lane->track.summarised_ns = SIM_END_NS;
+		lane->track.summarised_ns = prober->end_ns;
 		name_path(prober, lane->peer, &lane->track.path);
 		map_faults(prober, lane);
 		prober->lanes[prober->count++] = lane;
@@ -250,7 +255,7 @@ static void step(struct prober *prober, int64_t now_ns)
 
 		if (lane->paused_ns && now_ns >= lane->paused_ns)
 			track_note_pause(&lane->track, now_ns);
-		if (now_ns % NS_PER_S == 0)
+		if ((now_ns / STEP_NS + prober->host) % (NS_PER_S / STEP_NS) == 0)
 			track_vouch(&lane->track, now_ns);
 		if (track_advance(&lane->track, now_ns))
 			pacer_burst(&lane->track);
@@ -270,7 +275,7 @@ static void run(struct prober *prober, struct report *report)
 	struct path_context context = { .dscp = TOS >> 2, .priority = 3 };
 	struct path names = { 0 };
 
-	for (int64_t now_ns = SIM_START_NS; now_ns < SIM_END_NS; now_ns += STEP_NS) {
+	for (int64_t now_ns = SIM_START_NS; now_ns < prober->end_ns; now_ns += STEP_NS) {
 		if (now_ns == SIM_START_NS ||
 		    (now_ns - prober->sim->rotation_ns) % SIM_ROUND_NS == 0)
 			rotate(prober, now_ns);
@@ -296,13 +301,13 @@ static bool loses_nothing(const struct prober *prober)
 	const struct fleet_sim *sim = prober->sim;
 	size_t peers[MAX_FANOUT];
 
-	if (prober->until_noise <= PROBE_RATE * (SIM_END_NS - SIM_START_NS) / NS_PER_S)
+	if (prober->until_noise <= PROBE_RATE * (double)(prober->end_ns - SIM_START_NS) / NS_PER_S)
 		return false;
 	for (size_t fault = 0; fault < sim->fault_count; fault++) {
 		if (sim->faults[fault].rail != prober->rail &&
 		    sim->faults[fault].kind != SIM_SWAPPED)
 			continue;
-		for (int64_t at_ns = sim->rotation_ns - 1; at_ns < SIM_END_NS + SIM_ROUND_NS;
+		for (int64_t at_ns = sim->rotation_ns - 1; at_ns < prober->end_ns + SIM_ROUND_NS;
 		     at_ns += SIM_ROUND_NS)
 			for (size_t i = peers_at(prober, at_ns, peers); i--;)
 				if (is_on_way(prober, &sim->faults[fault], (uint32_t)peers[i]))
@@ -314,9 +319,11 @@ static bool loses_nothing(const struct prober *prober)
 /* With no loss but that of pauses, the tracks would raise nothing: only the counts are needed. */
 static void count_quietly(struct prober *prober, struct report *report)
 {
-	int64_t age_ns = (SIM_END_NS - 1 - prober->sim->rotation_ns) % SIM_ROUND_NS;
+	int64_t age_ns =
+		MIN((prober->end_ns - 1 + SIM_ROUND_NS - prober->sim->rotation_ns) % SIM_ROUND_NS,
+		    prober->end_ns - SIM_START_NS);
 	size_t peers[MAX_FANOUT];
-	size_t count = peers_at(prober, SIM_END_NS - 1, peers);
+	size_t count = peers_at(prober, prober->end_ns - 1, peers);
 
 	for (size_t i = 0; i < count; i++) {
 		struct path *path = array_push(&report->paths);
@@ -332,13 +339,18 @@ static void count_quietly(struct prober *prober, struct report *report)
 		path->classes[PROBE_CLASS_ROCE] =
 			paused ? (struct path_class){ .sent = sent, .lost = sent }
 			       : path->classes[PROBE_CLASS_CONTROL];
+		path->recent.seconds = (uint32_t)((age_ns + NS_PER_S - 1) / NS_PER_S);
+		path->recent.classes[PROBE_CLASS_ROCE] =
+			(struct probe_count){ sent, paused ? sent : 0 };
 	}
 }
 
 void fleet_sim_probe(const struct fleet_sim *sim, uint32_t host, uint32_t rail,
 		     struct report *report)
 {
-	struct prober prober = { .sim = sim, .host = host, .rail = rail };
+	struct prober prober = {
+		.sim = sim, .host = host, .rail = rail, .end_ns = fleet_sim_asked(sim, host)
+	};
 
 	prober.random =
 		(uint64_t)(fleet_sim_chance(sim, DRAW_PORT, host * SIM_RAILS + rail) * 0x1p53);

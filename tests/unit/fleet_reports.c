@@ -90,14 +90,14 @@ static void add_port(struct builder *builder, uint32_t host, uint32_t rail)
 				 : cabled == fault->other_rail ? fault->rail
 							       : cabled;
 	}
-	if (sim->wiring != WIRING_LLDP)
+	if (sim->wiring != WIRING_LLDP || sim->deaf)
 		return;
 	port->neighbour = (struct neighbour){ .hearing = HEARING_SWITCH,
-					      .heard_ns = SIM_END_NS,
+					      .heard_ns = fleet_sim_asked(sim, host),
 					      .ttl_seconds = 120 };
-	TEXT_FORMAT(port->neighbour.name, "leaf%u-%03u", cabled, host / SIM_LEAF_HOSTS);
+	TEXT_FORMAT(port->neighbour.name, "leaf%u-%03u", cabled, host / sim->leaf_hosts);
 	memcpy(port->neighbour.chassis, port->neighbour.name, sizeof(port->neighbour.chassis));
-	TEXT_FORMAT(port->neighbour.port, "Ethernet%u", host % SIM_LEAF_HOSTS + 1);
+	TEXT_FORMAT(port->neighbour.port, "Ethernet%u", host % sim->leaf_hosts + 1);
 	port->neighbour.dcbx =
 		(struct dcbx){ DIALECT_IEEE, ANNOUNCED_PFC | ANNOUNCED_ETS, .pfc = 1U << 3 };
 	for (uint8_t dscp = 0; builder->full && dscp < DSCP_COUNT; dscp++) {
@@ -114,7 +114,7 @@ static void add_counter_findings(struct builder *builder, uint32_t host, uint32_
 		fleet_sim_chance(sim, DRAW_CONGESTION, host * SIM_RAILS + rail) < sim->congested
 			? PLIGHT_CONGESTED
 			: PLIGHT_NONE;
-	int64_t onset_ns = SIM_END_NS - 5 * NS_PER_S;
+	int64_t onset_ns = fleet_sim_asked(sim, host) - 5 * NS_PER_S;
 	struct report *report = &builder->report;
 
 	if (stopped) {
@@ -168,7 +168,9 @@ static void add_dead_peers(struct builder *builder, uint32_t host)
 {
 	const struct fleet_sim *sim = builder->sim;
 	uint64_t round =
-		sim->round + 1 + (uint64_t)((SIM_END_NS - 1 - sim->rotation_ns) / SIM_ROUND_NS);
+		sim->round +
+		(uint64_t)((fleet_sim_asked(sim, host) - 1 + SIM_ROUND_NS - sim->rotation_ns) /
+			   SIM_ROUND_NS);
 	size_t peers[MAX_FANOUT];
 
 	for (size_t i = schedule_peers(sim->hosts, host, round, 4, peers); i--;) {
@@ -186,7 +188,9 @@ static void build(struct builder *builder, uint32_t host)
 {
 	struct report *report = &builder->report;
 
-	report_copy(report, &(struct report){ .head.observed_ns = SIM_END_NS - NS_PER_S });
+	report_copy(report,
+		    &(struct report){ .head.observed_ns =
+					      fleet_sim_asked(builder->sim, host) - NS_PER_S });
 	fleet_sim_name(host, report->head.host, sizeof(report->head.host));
 	for (uint32_t rail = 0; rail < SIM_RAILS; rail++) {
 		add_port(builder, host, rail);

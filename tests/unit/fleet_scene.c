@@ -58,6 +58,8 @@ static void add_path(struct scene *scene, unsigned from, unsigned to, unsigned r
 			    : wiring == WIRING_SUBNET ? 64
 						      : 63;
 	path->classes[PROBE_CLASS_ROCE] = (struct path_class){ 1000, 1000, 0, 8000, 9000 };
+	path->recent.seconds = 60;
+	path->recent.classes[PROBE_CLASS_ROCE].sent = 1000;
 	for (unsigned flow = 0; flow < PATH_FLOWS; flow++)
 		path->source_ports[flow] = (uint16_t)(50000 + 100 * from + flow);
 }
@@ -116,6 +118,7 @@ static void spoil_end(struct scene *scene, unsigned from, unsigned to, unsigned 
 
 	path->classes[PROBE_CLASS_ROCE].answered -= lost;
 	path->classes[PROBE_CLASS_ROCE].lost += lost;
+	path->recent.classes[PROBE_CLASS_ROCE].lost += lost;
 	path->spell_losses[9] += lost - lost / 3;
 	path->spell_losses[2] += lost / 3;
 	path->last_loss_ns = lost ? SIM_END_NS - NS_PER_S : 0;

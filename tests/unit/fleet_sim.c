@@ -7,7 +7,8 @@
 enum {
 	DRAW_SETUP,
 	DRAW_PRESENCE,
-	DRAW_VICTIM
+	DRAW_VICTIM,
+	DRAW_ASKED
 };
 
 const char *const fault_kind_names[SIM_FAULT_KINDS] = {
@@ -47,6 +48,12 @@ static double log_uniform(struct dice *dice, double low, double high)
 	return low * pow(high / low, uniform(dice));
 }
 
+int64_t fleet_sim_asked(const struct fleet_sim *sim, uint32_t host)
+{
+	return sim->asked_ns +
+	       (int64_t)(fleet_sim_chance(sim, DRAW_ASKED, host) * (double)sim->asking_ns);
+}
+
 enum presence fleet_sim_presence(const struct fleet_sim *sim, uint32_t host)
 {
 	double chance = fleet_sim_chance(sim, DRAW_PRESENCE, host);
@@ -84,7 +91,12 @@ static void draw_fault(struct dice *dice, struct fleet_fault *fault)
 
 struct fleet_sim fleet_sim_draw(uint64_t seed, uint32_t hosts)
 {
-	struct fleet_sim sim = { .seed = seed, .hosts = hosts, .congested = 0.01 };
+	struct fleet_sim sim = { .seed = seed,
+				 .hosts = hosts,
+				 .leaf_hosts = SIM_LEAF_HOSTS,
+				 .spines = SIM_SPINES,
+				 .congested = 0.01,
+				 .asked_ns = SIM_END_NS };
 	struct dice dice = { .sim = &sim };
 
 	sim.wiring = below(&dice, 2) ? WIRING_LLDP : WIRING_SUBNET + below(&dice, 2);
@@ -101,7 +113,7 @@ struct fleet_sim fleet_sim_draw(uint64_t seed, uint32_t hosts)
 const struct fleet_fault *fleet_sim_stopped(const struct fleet_sim *sim, uint32_t host,
 					    uint32_t rail)
 {
-	uint32_t leaves = (sim->hosts + SIM_LEAF_HOSTS - 1) / SIM_LEAF_HOSTS;
+	uint32_t leaves = (sim->hosts + sim->leaf_hosts - 1) / sim->leaf_hosts;
 	const struct fleet_fault *found = NULL;
 
 	for (const struct fleet_fault *fault = sim->faults; fault < sim->faults + sim->fault_count;
@@ -110,7 +122,7 @@ const struct fleet_fault *fleet_sim_stopped(const struct fleet_sim *sim, uint32_
 
 		if (fault->rail != rail || fault->kind > SIM_DEADLOCK)
 			continue;
-		apart = (host / SIM_LEAF_HOSTS + leaves - fault->host / SIM_LEAF_HOSTS) % leaves;
+		apart = (host / sim->leaf_hosts + leaves - fault->host / sim->leaf_hosts) % leaves;
 		if (fault->kind == SIM_STORM && fault->host == host)
 			return fault;
 		if (fault->kind == SIM_STORM

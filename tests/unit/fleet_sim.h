@@ -69,12 +69,17 @@ enum presence {
 struct fleet_sim {
 	uint64_t seed;
 	uint32_t hosts;
+	uint32_t leaf_hosts;
+	uint32_t spines;
 	enum wiring wiring;
+	bool deaf;           /* to LLDP: one flat subnet is then all that is known */
 	double noise;        /* loss on every path */
 	double missing;      /* the share of hosts that are not PRESENT */
 	double congested;    /* the share of ports that warn of pause */
 	uint64_t round;      /* at the start */
 	int64_t rotation_ns; /* the first */
+	int64_t asked_ns;    /* for the first report */
+	int64_t asking_ns;   /* how long it takes to get them all */
 	size_t fault_count;
 	struct fleet_fault faults[SIM_MOST_FAULTS];
 };
@@ -85,6 +90,7 @@ extern const char *const fault_kind_names[SIM_FAULT_KINDS];
 struct fleet_sim fleet_sim_draw(uint64_t seed, uint32_t hosts);
 /* From 0 to 1, and always the same for the same arguments. */
 double fleet_sim_chance(const struct fleet_sim *sim, uint64_t what, uint64_t which);
+int64_t fleet_sim_asked(const struct fleet_sim *sim, uint32_t host);
 enum presence fleet_sim_presence(const struct fleet_sim *sim, uint32_t host);
 /* The storm or deadlock that stops the port; or NULL. */
 const struct fleet_fault *fleet_sim_stopped(const struct fleet_sim *sim, uint32_t host,
@@ -117,5 +123,20 @@ struct score {
 /* Adds to the score. Returns whether every fault was located and no finding was wrong. */
 bool fleet_sim_score(const struct fleet_sim *sim, const struct fleet *fleet,
 		     const struct analysis *analysis, struct score *score);
+
+/* fleet_early.c: one fault in a cluster of any shape, asked about again and again from its onset.
+ */
+struct early_score {
+	size_t answers;
+	size_t open;        /* answers that gave only candidates */
+	size_t sound_links; /* answers that named one */
+	size_t elsewhere;   /* answers that named a sound switch */
+	size_t located;     /* faults, by the last answer */
+	double seconds;     /* until they first were, summed */
+};
+
+struct fleet_sim fleet_sim_draw_early(uint64_t seed, enum fault_kind kind);
+/* Asks every `step_ns` for the first 12 s, and then less often. Prints what is wrong. */
+void fleet_sim_ask_early(struct fleet_sim sim, int64_t step_ns, struct early_score *score);
 
 #endif

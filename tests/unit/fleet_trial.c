@@ -21,6 +21,7 @@ static void take_port(struct fleet_host *host, const struct port *port)
 
 	*taken = (struct fleet_port){
 		.rail = port->rail,
+		.admin_up = true,
 		.carrier = true,
 		.addressed = true,
 		.address = port->gids[0].address,
@@ -29,6 +30,7 @@ static void take_port(struct fleet_host *host, const struct port *port)
 		.switch_port = copy_of(port->neighbour.port),
 		.pause_peak = { NAN, NAN },
 	};
+	*array_push(&host->addresses) = (struct fleet_address){ taken->address, port->rail };
 	memcpy(taken->name, port->name, sizeof(taken->name));
 	memcpy(taken->traits[TRAIT_FIRMWARE], port->firmware, sizeof(port->firmware));
 }
@@ -45,9 +47,11 @@ static void take_path(struct fleet_host *host, const struct path *path)
 		.source = path->source,
 		.destination = path->destination,
 		.arrival_ttl = path->arrival_ttl,
-		.probes = { roce->answered + roce->lost, roce->lost,
+		.probes = { path->recent.seconds, path->recent.classes[PROBE_CLASS_ROCE].sent,
+			    path->recent.classes[PROBE_CLASS_ROCE].lost,
 			    (double)roce->rtt_median_ns / NS_PER_S,
 			    (double)roce->rtt_p99_ns / NS_PER_S },
+		.judged = roce->answered + roce->lost,
 		.unsettled = roce->sent - roce->answered - roce->lost,
 		.last_loss = unix_seconds(path->last_loss_ns),
 	};
@@ -140,8 +144,8 @@ static bool blames_leaf(const struct answer *answer, const struct fleet_fault *f
 	if (leaves[0] == FLEET_NONE || leaves[1] != FLEET_NONE)
 		return false;
 	array_each(ref, &answer->fleet->leaves.items[leaves[0]].ports)
-		right += ref->port == fault->rail &&
-			 ref->host / SIM_LEAF_HOSTS == fault->host / SIM_LEAF_HOSTS;
+		right += ref->port == fault->rail && ref->host / answer->sim->leaf_hosts ==
+							     fault->host / answer->sim->leaf_hosts;
 	return 2 * right > answer->fleet->leaves.items[leaves[0]].ports.count;
 }
 

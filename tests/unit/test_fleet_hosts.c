@@ -67,7 +67,7 @@ static void a_storm_in_another_plane_goes_by_its_onset(void **state)
 		int seconds_after_stalls;
 		const char *answer;
 	} rows[] = {
-		{ 0, "holds up 4 ports on 4 hosts]" },
+		{ 0, "[unknown " DEADLOCK_OF_FOUR "perhaps a deadlock, but a storm elsewhere" },
 		{ 15, "[fail " DEADLOCK_OF_FOUR "a suspected" },
 		{ -15, "[unknown " DEADLOCK_OF_FOUR "perhaps a deadlock, but a storm elsewhere" },
 	};
@@ -83,6 +83,98 @@ static void a_storm_in_another_plane_goes_by_its_onset(void **state)
 		assert_contains(answer, rows[i].answer);
 		scene_free(scene);
 	}
+}
+
+static void whole_leaves_that_stall_apart_from_a_storm_may_be_a_deadlock(void **state)
+{
+	static const struct {
+		int seconds_before_stalls;
+		unsigned spared; /* a host that is not stalled after all */
+		size_t causes;
+	} rows[] = { { 30, 0, 2 }, { -6, 0, 2 }, { 2, 0, 1 }, { 30, 5, 1 } };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct scene *scene = stalled();
+		const char *answer;
+
+		scene->reports[rows[i].spared].findings.count = 0;
+		scene_raise(scene, 7, 0, FINDING_PFC_STORM_SOURCE)->onset_ns -=
+			rows[i].seconds_before_stalls * NS_PER_S;
+		answer = scene_analyse(scene);
+		assert_int_equal(scene->analysis.causes.count, rows[i].causes);
+		assert_contains(answer,
+				rows[i].causes == 2 ? "[unknown " DEADLOCK_OF_FOUR : "holds up");
+		scene_free(scene);
+	}
+}
+
+static void a_slow_receiver_is_one_cause_and_incast_is_none(void **state)
+{
+	(void)state;
+	for (int slow = 0; slow < 2; slow++) {
+		struct scene *scene = scene_new(6, 2, 2, WIRING_LLDP);
+		struct finding *finding;
+
+		if (slow) {
+			finding = scene_raise(scene, 2, 0, FINDING_PFC_PRESSURE);
+			finding->blame = BLAME_HOST;
+			finding_add_number(finding, "pause_percent", 98);
+			scene_raise(scene, 0, 0, FINDING_PFC_PRESSURE);
+			scene_raise(scene, 0, 0, FINDING_DROP_RETRANSMIT);
+			scene_raise(scene, 1, 0, FINDING_PFC_HOL);
+		}
+		scene_collect(scene);
+		/* A sender that raises nothing, one that is hardly paused, and one on another rail.
+		 */
+		scene->fleet.hosts.items[3].ports.items[0].paused_percent = 63;
+		scene->fleet.hosts.items[4].ports.items[0].paused_percent = 2;
+		scene->fleet.hosts.items[5].ports.items[1].paused_percent = 63;
+		assert_string_equal(
+			scene_analyse(scene),
+			slow ? "[warn fabric.pressure: gpu2 rail0 (leaf0-1 swp2) receives too "
+			       "slowly and pauses its switch 98% of the time, which holds up "
+			       "3 ports on 3 hosts]"
+			     : "");
+		assert_contains(scene->analysis.headline, slow ? "nothing fails, but gpu2 rail0"
+							       : "nothing fails on 6 hosts");
+		scene_free(scene);
+	}
+}
+
+static void copy_address(struct scene *scene, unsigned from, unsigned to, unsigned rail)
+{
+	scene->reports[to].ports.items[rail].gids[0] =
+		scene->reports[from].ports.items[rail].gids[0];
+}
+
+static void an_address_on_two_hosts_is_one_cause(void **state)
+{
+	struct scene *scene = scene_new(4, 2, 4, WIRING_LLDP);
+
+	(void)state;
+	copy_address(scene, 1, 3, 0);
+	copy_address(scene, 1, 3, 1);
+	scene_spoil_port(scene, 3, 1, FINDING_PATH_UNREACHABLE);
+	finding_add_text(scene_raise(scene, 0, 1, FINDING_ADDRESS_DUPLICATE), "address",
+			 "10.1.0.3");
+	expect(scene, VERDICT_NOT_READY,
+	       "[fail address.duplicate: 10.0.0.3 is on 2 hosts: gpu1 rail0, gpu3 rail0]");
+}
+
+static void an_address_may_come_up_again_where_it_cannot_clash(void **state)
+{
+	struct scene *scene = scene_new(4, 3, 2, WIRING_LLDP);
+
+	(void)state;
+	/* Two pairs with one plan, a port that is down, and link-local addresses. */
+	copy_address(scene, 0, 2, 0);
+	copy_address(scene, 1, 3, 0);
+	copy_address(scene, 0, 1, 1);
+	scene->reports[1].ports.items[1].admin_up = false;
+	address_parse("fe80::1/64", &scene->reports[0].ports.items[2].gids[0].address);
+	copy_address(scene, 0, 1, 2);
+	expect(scene, VERDICT_READY, "");
 }
 
 static void stalls_of_one_host_or_of_different_times_are_no_deadlock(void **state)
@@ -184,7 +276,7 @@ static void a_new_storm_does_not_explain_old_stalls(void **state)
 	expect(scene, VERDICT_NOT_READY,
 	       "[fail fabric.storm: gpu7 rail0 (leaf0-3 swp7) sends pauses without end]"
 	       "[unknown " DEADLOCK_OF_FOUR "perhaps a deadlock, but a storm's source is near "
-	       "them, though it began later][4 pfc.stall]");
+	       "them, though it began at another time][4 pfc.stall]");
 }
 
 static void the_newest_report_of_a_host_stands(void **state)
@@ -289,6 +381,10 @@ int main(void)
 		cmocka_unit_test(stalls_with_no_source_are_a_deadlock),
 		cmocka_unit_test(a_deadlock_is_unknown_while_a_source_could_hide),
 		cmocka_unit_test(a_storm_in_another_plane_goes_by_its_onset),
+		cmocka_unit_test(whole_leaves_that_stall_apart_from_a_storm_may_be_a_deadlock),
+		cmocka_unit_test(a_slow_receiver_is_one_cause_and_incast_is_none),
+		cmocka_unit_test(an_address_on_two_hosts_is_one_cause),
+		cmocka_unit_test(an_address_may_come_up_again_where_it_cannot_clash),
 		cmocka_unit_test(stalls_of_one_host_or_of_different_times_are_no_deadlock),
 		cmocka_unit_test(a_wrong_clock_is_allowed_for_when_the_time_of_collection_is_known),
 		cmocka_unit_test(a_stale_report_neither_blames_nor_vouches),

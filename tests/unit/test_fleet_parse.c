@@ -117,9 +117,9 @@ static void an_older_versions_losses_count_and_absurd_numbers_do_not(void **stat
 
 	(void)state;
 	assert_int_equal(host.paths.count, 3);
-	assert_true(paths[0].probes.judged == 100 && paths[0].spell_lost == 10 &&
+	assert_true(paths[0].probes.sent == 100 && paths[0].spell_lost == 10 &&
 		    !paths[1].spell_lost);
-	assert_true(!paths[2].probes.judged && !paths[2].arrival_ttl && host.time <= 0);
+	assert_true(!paths[2].probes.sent && !paths[2].arrival_ttl && host.time <= 0);
 	fleet_host_free(&host);
 }
 

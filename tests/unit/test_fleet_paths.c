@@ -215,6 +215,147 @@ static void probes_that_await_judgement_do_not_clear_a_port(void **state)
 	}
 }
 
+/* As the lab's spine began: one host has judged its losses, and the others' are overdue. */
+static struct scene *first_to_notice(int64_t age_ns)
+{
+	struct scene *scene = scene_new(4, 1, 2, WIRING_LLDP);
+
+	scene_spoil(scene, 0, 2, 0, FINDING_PATH_LOSS, 5);
+	scene_spoil(scene, 0, 3, 0, FINDING_PATH_LOSS, 5);
+	scene_path(scene, 1, 0, 0)->classes[PROBE_CLASS_ROCE].sent += 10;
+	for (unsigned host = 0; host < 4; host++)
+		array_each(finding, &scene->reports[host].findings)
+			finding->onset_ns = SIM_END_NS - age_ns;
+	return scene;
+}
+
+static void the_first_host_to_notice_a_spine_is_only_a_candidate(void **state)
+{
+	struct scene *scene = first_to_notice(2 * NS_PER_S);
+
+	(void)state;
+	assert_string_equal(scene_analyse(scene),
+			    "[unknown path.loss: 2 paths lose probes, and the other paths do not "
+			    "yet show where][3 path.loss]");
+	assert_contains(evidence(scene, "candidates"), "a spine, leaf0-0, ");
+	assert_contains(evidence(scene, "candidates"), "the link of gpu0 rail0");
+	assert_false(scene->fleet.hosts.items->ports.items->culprit);
+	assert_int_equal(scene->analysis.verdict, VERDICT_NOT_READY);
+	scene_free(scene);
+}
+
+static void a_link_is_named_once_the_paths_around_it_have_stayed_sound(void **state)
+{
+	(void)state;
+	for (int64_t age = 2; age <= 20; age += 18) {
+		struct scene *scene = scene_new(4, 1, 2, WIRING_LLDP);
+
+		scene_spoil_port(scene, 0, 0, FINDING_PATH_LOSS);
+		for (unsigned host = 0; host < 4; host++)
+			scene->reports[host].findings.items->onset_ns = SIM_END_NS - age * NS_PER_S;
+		scene_analyse(scene);
+		assert_int_equal(scene->analysis.causes.items->finding.id,
+				 age == 2 ? FINDING_PATH_LOSS : FINDING_FABRIC_LINK);
+		assert_string_equal(evidence(scene, "candidates"),
+				    age == 2 ? "leaf0-0, the link of gpu0 rail0" : "");
+		scene_free(scene);
+	}
+}
+
+static void two_leaves_cannot_tell_their_uplinks_from_a_spine(void **state)
+{
+	(void)state;
+	for (unsigned within = 0; within <= 60; within += within ? 59 : 1) {
+		struct scene *scene = scene_new(4, 1, 2, WIRING_LLDP);
+		const char *answer;
+
+		spoil_between(scene, 0, 2, 2, 4, FINDING_PATH_LOSS);
+		spoil_between(scene, 0, 2, 2, 4, FINDING_PATH_LOSS);
+		scene_spoil(scene, 0, 1, 0, FINDING_PATH_LOSS, within);
+		answer = scene_analyse(scene);
+		assert_contains(answer, within == 60 ? "paths through leaf0-0 lose"
+						     : "paths between leaf0-0 and leaf0-1 lose");
+		assert_string_equal(
+			evidence(scene, "candidates"),
+			within == 60 ? "" : "a spine, an uplink of leaf0-0, an uplink of leaf0-1");
+		scene_free(scene);
+	}
+}
+
+static void a_dead_host_neither_splits_a_leaf_nor_joins_two(void **state)
+{
+	(void)state;
+	for (unsigned dead = 6; dead < 12; dead++) {
+		struct scene *scene = scene_new(24, 1, 6, WIRING_ROUTED);
+
+		/* In this round, each host probes only its neighbours. */
+		for (unsigned host = 0; host < 24; host++) {
+			struct report *report = &scene->reports[host];
+			size_t kept = 0;
+
+			for (unsigned peer = 0; peer < 24; peer++)
+				if (peer != dead && (peer + 1 == host || peer == host + 1))
+					report->paths.items[kept++] =
+						*scene_path(scene, host, peer, 0);
+			report->paths.count = kept;
+		}
+		scene->absent[dead] = true;
+		scene_collect(scene);
+		fleet_add_silent(&scene->fleet, scene->reports[dead].head.host, "no answer");
+		scene_analyse(scene);
+		assert_int_equal(scene->fleet.leaves.count, 4);
+		assert_int_equal(scene->fleet.leaves.items[1].ports.count, 5);
+		scene_free(scene);
+	}
+}
+
+static void a_link_that_dropped_hours_ago_explains_no_loss_now(void **state)
+{
+	static const struct {
+		enum status status;
+		double seconds_ago;
+		const char *answer;
+	} rows[] = {
+		{ STATUS_WARN, 5, "[2 path.loss][1 link.flap]" },
+		{ STATUS_FAIL, 7200, "][2 path.loss]" },
+		{ STATUS_FAIL, 5, "" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct scene *scene = scene_new(4, 1, 4, WIRING_LLDP);
+		struct finding *flap = scene_raise(scene, 0, 0, FINDING_LINK_FLAP);
+		const char *answer;
+
+		flap->status = rows[i].status;
+		finding_add_number(flap, "last_seconds_ago", rows[i].seconds_ago);
+		scene_spoil(scene, 0, 1, 0, FINDING_PATH_LOSS, 30);
+		answer = scene_analyse(scene);
+		assert_contains(answer, rows[i].answer);
+		assert_int_equal(scene->analysis.causes.count, rows[i].status == STATUS_FAIL);
+		assert_int_equal(scene->analysis.leftovers.count, 2 - i);
+		scene_free(scene);
+	}
+}
+
+static void figures_are_of_a_stated_window(void **state)
+{
+	(void)state;
+	for (int older = 0; older < 2; older++) {
+		struct scene *scene = scene_new(2, 1, 2, WIRING_LLDP);
+
+		scene_path(scene, 0, 1, 0)->classes[PROBE_CLASS_ROCE] =
+			(struct path_class){ .sent = 9000, .answered = 5000, .lost = 4000 };
+		scene_collect(scene);
+		scene->fleet.hosts.items->paths.items->probes.seconds = older ? 0 : 60;
+		scene_analyse(scene);
+		assert_contains(scene->analysis.measured.items[1].text,
+				older ? "lost since probing began"
+				      : "0 of 2000 RoCE-class probes lost in the last 60 s");
+		scene_free(scene);
+	}
+}
+
 static void a_cause_is_no_graver_than_its_symptoms(void **state)
 {
 	struct scene *scene = scene_new(4, 1, 4, WIRING_SUBNET);
@@ -312,6 +453,12 @@ int main(void)
 		cmocka_unit_test(the_same_trouble_at_many_leaves_is_the_spines),
 		cmocka_unit_test(old_losses_are_not_held_against_a_path),
 		cmocka_unit_test(probes_that_await_judgement_do_not_clear_a_port),
+		cmocka_unit_test(the_first_host_to_notice_a_spine_is_only_a_candidate),
+		cmocka_unit_test(a_link_is_named_once_the_paths_around_it_have_stayed_sound),
+		cmocka_unit_test(two_leaves_cannot_tell_their_uplinks_from_a_spine),
+		cmocka_unit_test(a_dead_host_neither_splits_a_leaf_nor_joins_two),
+		cmocka_unit_test(a_link_that_dropped_hours_ago_explains_no_loss_now),
+		cmocka_unit_test(figures_are_of_a_stated_window),
 		cmocka_unit_test(a_cause_is_no_graver_than_its_symptoms),
 		cmocka_unit_test(a_missing_route_is_no_bad_link),
 		cmocka_unit_test(a_port_that_is_down_explains_its_peers),

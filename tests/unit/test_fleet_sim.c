@@ -83,6 +83,26 @@ static void each_kind_of_fault_is_located_among_others_and_noise_is_not(void **s
 	}
 }
 
+static void no_early_answer_names_a_sound_place(void **state)
+{
+	struct early_score spine = { 0 };
+	struct early_score link = { 0 };
+
+	(void)state;
+	/* The three smallest shapes. */
+	for (uint64_t seed = 0; seed < 20; seed += seed % 5 == 2 ? 3 : 1) {
+		fleet_sim_ask_early(fleet_sim_draw_early(seed, SIM_SPINE), NS_PER_S / 4, &spine);
+		if (seed < 3)
+			fleet_sim_ask_early(fleet_sim_draw_early(seed, SIM_LINK), NS_PER_S / 2,
+					    &link);
+	}
+	assert_int_equal(spine.sound_links + spine.elsewhere + link.sound_links + link.elsewhere,
+			 0);
+	assert_true(spine.open > 0 && link.open > 0);
+	assert_int_equal(spine.located, 12);
+	assert_int_equal(link.located, 3);
+}
+
 static void a_wrong_answer_is_scored_as_wrong(void **state)
 {
 	(void)state;
@@ -132,6 +152,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_kind_of_fault_is_located_among_others_and_noise_is_not),
+		cmocka_unit_test(no_early_answer_names_a_sound_place),
 		cmocka_unit_test(a_wrong_answer_is_scored_as_wrong),
 		cmocka_unit_test(a_right_cause_with_an_innocent_port_is_wrong),
 		cmocka_unit_test(the_trials_short_cut_gives_what_the_json_does),
