@@ -17,6 +17,7 @@
 #define TICK_NS (20 * NS_PER_MS)
 #define TERMINAL_PROGRESS_NS (250 * NS_PER_MS)
 #define LOG_PROGRESS_NS (5 * NS_PER_S)
+#define STORM_PAUSE_SHARE 0.5
 
 enum {
 	MOST_AT_ONCE = 256,
@@ -165,18 +166,37 @@ static bool has_symptom(const struct fleet_host *host, enum finding_id id)
 	return false;
 }
 
+/* A storm that has ended still shows in the last minute's peak. */
+static bool was_paused(const struct fleet_host *host, enum direction direction)
+{
+	array_each(port, &host->ports)
+		if (port->pause_peak[direction] >= STORM_PAUSE_SHARE)
+			return true;
+	return false;
+}
+
 static void ask_for_incidents(struct collector *collector)
 {
-	static const enum finding_id ids[] = { FINDING_PFC_STORM_SOURCE, FINDING_PFC_STALL,
-					       FINDING_PFC_STORM_VICTIM, FINDING_PFC_WATCHDOG,
-					       FINDING_PFC_PRESSURE };
+	/* The nearest to the cause first. A row has a finding or a direction of pause. */
+	static const struct sign {
+		enum finding_id id;
+		enum direction pause;
+	} signs[] = {
+		{ .id = FINDING_PFC_STORM_SOURCE }, { FINDING_ID_COUNT, DIRECTION_TX },
+		{ .id = FINDING_PFC_STALL },        { .id = FINDING_PFC_STORM_VICTIM },
+		{ .id = FINDING_PFC_WATCHDOG },     { .id = FINDING_PFC_PRESSURE },
+		{ FINDING_ID_COUNT, DIRECTION_RX },
+	};
 	const struct fleet *fleet = collector->fleet;
 	bool *asked = must_alloc(fleet->hosts.count, sizeof(*asked));
 
-	for (size_t i = 0; i < COUNT_OF(ids); i++) {
+	for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
 		for (uint32_t host = 0; host < fleet->hosts.count; host++) {
+			const struct fleet_host *each = &fleet->hosts.items[host];
+
 			if (asked[host] || collector->requests.count == MOST_RECORDERS ||
-			    !has_symptom(&fleet->hosts.items[host], ids[i]))
+			    !(sign->id == FINDING_ID_COUNT ? was_paused(each, sign->pause)
+							   : has_symptom(each, sign->id)))
 				continue;
 			asked[host] = true;
 			*array_push(&collector->requests) = (struct request){

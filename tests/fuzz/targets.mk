@@ -26,7 +26,7 @@ $(OUT)/objects/parsers.a: $(SOURCES:%.c=$(OUT)/objects/%.o)
 	ar rcs $@ $^
 
 $(OUT)/%: $(OUT)/objects/tests/fuzz/fuzz_%.o $(OUT)/objects/parsers.a
-	$(CLANG) -fsanitize=fuzzer $(SANITIZERS) $^ -ljson-c -lm -o $@
+	$(CLANG) -fsanitize=fuzzer $(SANITIZERS) $^ -ljson-c -lyaml -lm -o $@
 
 .PRECIOUS: $(OUT)/objects/%.o
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)
