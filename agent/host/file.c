@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/array.h"
 #include "common/text.h"
 
 #define EXPAND_PATH(out, format)                           \
@@ -102,20 +101,6 @@ int file_write_text(const char *text, const char *path, ...)
 	rc = TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0 ? -errno : 0;
 	close(fd);
 	return rc;
-}
-
-int file_read_whole(const char *path, size_t limit, char **text, size_t *length)
-{
-	char *bytes = must_alloc(limit + 2, 1);
-	ssize_t got = read_up_to(path, bytes, limit + 1);
-
-	if (got < 0 || (size_t)got > limit) {
-		free(bytes);
-		return got < 0 ? (int)got : -EFBIG;
-	}
-	*text = bytes;
-	*length = (size_t)got;
-	return 0;
 }
 
 int file_write_all(int fd, const void *bytes, size_t length)

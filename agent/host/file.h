@@ -17,8 +17,18 @@ bool file_exists(const char *path, ...) PATH_FORMAT(1);
 /* One write to a file that exists. */
 int file_write_text(const char *text, const char *path, ...) PATH_FORMAT(2);
 
-/* The caller frees *text, which is terminated. -EFBIG beyond `limit` bytes. */
+/*
+ * The caller frees *text, which is terminated. -EFBIG beyond `limit` bytes; -ETIME for a pipe or
+ * a device that has not ended in 10 s.
+ */
 int file_read_whole(const char *path, size_t limit, char **text, size_t *length);
+/* The same for a file that the user names, bounded also if its file system hangs. */
+int file_read_named(const char *path, size_t limit, char **text, size_t *length);
+/* In place of those 10 s, reads end within a command's --timeout from now. 0 changes nothing. */
+void file_limit_time(double timeout_seconds);
+/* As strerror(), for what those reads return. */
+const char *file_strerror(int code);
+
 int file_write_all(int fd, const void *bytes, size_t length);
 /* After a crash at any point, `path` holds either the old contents or the new, in full. */
 int file_replace(const char *path, const char *text);

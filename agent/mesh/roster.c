@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "agent/host/file.h"
 #include "common/address.h"
@@ -22,11 +23,13 @@ struct roster_reading {
 	char *source;
 	char *text; /* NULL until a file is read */
 	size_t length;
+	int (*read)(const char *path, size_t limit, char **text, size_t *length);
 	char own_name[72];
 	uint16_t own_port;
 	uint64_t digest; /* of the text in force, then of this one */
 
 	bool fresh;
+	bool spent;
 	host_list hosts;
 	size_t self;
 	int error;
@@ -97,11 +100,15 @@ static size_t find_self(const struct roster_reading *reading)
 
 static int read_file(struct roster_reading *reading, const char *path)
 {
-	int rc = file_read_whole(path, MAX_HOST_LIST_BYTES, &reading->text, &reading->length);
+	int rc = reading->read(path, MAX_HOST_LIST_BYTES, &reading->text, &reading->length);
+	struct stat status;
 
 	if (rc == -EFBIG)
 		return error_set(&reading->problem, rc, "the list is larger than 4 MiB");
-	return rc < 0 ? error_set(&reading->problem, rc, "%s", strerror(-rc)) : 0;
+	if (rc < 0)
+		return error_set(&reading->problem, rc, "%s", file_strerror(rc));
+	reading->spent = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	return 0;
 }
 
 static void read_list(void *context)
@@ -160,6 +167,7 @@ static void take_result(struct roster *roster, struct roster_reading *reading)
 	}
 	roster->failures = 0;
 	roster->loaded = true;
+	roster->spent = reading->spent;
 	if (!reading->fresh)
 		return;
 	roster->hosts = reading->hosts;
@@ -188,6 +196,8 @@ static struct roster_reading *new_reading(struct roster *roster, const char *tex
 
 	reading->roster = roster;
 	reading->source = must(strdup(roster->source));
+	/* On its own thread it may hang: the next reading then waits, and threads do not gather. */
+	reading->read = file_read_whole;
 	reading->own_port = roster->own_port;
 	reading->digest = roster->digest;
 	TEXT_COPY(reading->own_name, roster->own_name);
@@ -220,7 +230,7 @@ static void on_fetched(void *context, const struct http_result *result)
 void roster_refresh(struct roster *roster, int64_t period_ns, int64_t now_ns)
 {
 	const char *source = roster->source;
-	bool changes = source[0] == '@' || host_list_is_url(source);
+	bool changes = (source[0] == '@' && !roster->spent) || host_list_is_url(source);
 
 	if (roster->fetch || roster->reading || (roster->read_ns && !changes) ||
 	    now_ns - roster->read_ns < (roster->loaded && roster->read_ns ? period_ns : RETRY_NS))
@@ -251,6 +261,7 @@ void roster_switch(struct roster *roster, const char *source)
 	abandon(roster);
 	roster->source = must(strdup(source));
 	roster->read_ns = 0;
+	roster->spent = false;
 	roster->failures = 0;
 }
 
@@ -262,6 +273,7 @@ int roster_open(struct roster *roster, const char *source, struct error *err)
 	if (host_list_is_url(source))
 		return 0;
 	reading = new_local_reading(roster);
+	reading->read = file_read_named;
 	read_list(reading);
 	on_read(reading);
 	roster->read_ns = clock_now_ns();

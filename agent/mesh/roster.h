@@ -21,6 +21,7 @@ struct roster {
 	size_t self;                /* hosts.count if this host is not known to be listed */
 	char alias[PEER_NAME_SIZE]; /* a listed name that has turned out to be ours */
 	bool loaded;
+	bool spent;        /* it came from a pipe, which would now give an empty list */
 	unsigned failures; /* in a row; the last good list stays in force */
 	struct error problem;
 
