@@ -1,8 +1,11 @@
 #include "agent/token_file.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "agent/host/file.h"
+#include "agent/host/runtime.h"
+#include "agent/peers_trial.h"
 #include "agent/policy_file.h"
 #include "common/text.h"
 
@@ -10,13 +13,14 @@ static int read_tokens(const char *path, struct tokens *tokens, struct error *er
 {
 	char *bytes = NULL;
 	size_t length = 0;
-	int rc = file_read_whole(path, MAX_TOKEN_FILE_BYTES, &bytes, &length);
+	int rc = file_read_named(path, MAX_TOKEN_FILE_BYTES, &bytes, &length);
 
 	if (rc == -EFBIG)
 		return error_set(err, rc, "%s: larger than %d KiB, so not a token file", path,
 				 MAX_TOKEN_FILE_BYTES / 1024);
 	if (rc < 0)
-		return error_system(err, rc, "cannot read the token file %s", path);
+		return error_set(err, rc, "cannot read the token file %s: %s", path,
+				 file_strerror(rc));
 	rc = tokens_parse(path, bytes, length, tokens, err);
 	free(bytes);
 	return rc;
@@ -50,6 +54,15 @@ int token_file_load_for(const char *command, const struct options *options, stru
 											      : 0;
 }
 
+/* A signal has no answer, so the systemd unit waits for this note. A cause may quote the policy. */
+static void leave_outcome(const char *cause)
+{
+	mode_t before = umask(077);
+
+	runtime_write("reload", cause);
+	umask(before);
+}
+
 int token_file_reload_with_policy(const char *path, const struct options *options,
 				  struct policy *policy, struct error *err)
 {
@@ -58,8 +71,11 @@ int token_file_reload_with_policy(const char *path, const struct options *option
 
 	if (rc == 0)
 		rc = load(options, fresh, err);
+	if (rc == 0 && !options->peers)
+		rc = peers_try(fresh, err);
 	if (rc == 0)
 		*policy = *fresh;
 	free(fresh);
+	leave_outcome(rc < 0 ? err->text : "");
 	return rc;
 }

@@ -11,7 +11,10 @@
  */
 int token_file_load_for(const char *command, const struct options *options, struct policy *policy,
 			struct error *err);
-/* Replaces the policy and its tokens together, or neither. `path` is as for policy_file_load(). */
+/*
+ * Replaces the policy and its tokens together, or neither: not if the policy's peers are unusable.
+ * Tells `systemctl reload` which it was. `path` is as for policy_file_load().
+ */
 int token_file_reload_with_policy(const char *path, const struct options *options,
 				  struct policy *policy, struct error *err);
 

@@ -1,0 +1,47 @@
+#include "agent/peers_trial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/host/file.h"
+#include "agent/mesh/roster.h"
+#include "agent/watch/privilege.h"
+
+static int read_as_watcher(const char *peers, int cause_fd)
+{
+	struct roster roster = { .own_name = "" };
+	struct error cause = { "" };
+
+	if (privilege_give_up(&cause) == 0 && roster_open(&roster, peers, &cause) == 0)
+		return EXIT_SUCCESS;
+	file_write_all(cause_fd, cause.text, strlen(cause.text));
+	return EXIT_FAILURE;
+}
+
+int peers_try(const struct policy *policy, struct error *err)
+{
+	struct error cause = { "" };
+	int status = -1;
+	pid_t child;
+	int ends[2];
+
+	if (!policy->peers[0] || host_list_is_url(policy->peers))
+		return 0;
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return error_set(err, -EINVAL, "cannot try the peers: %s", strerror(errno));
+	child = fork();
+	if (child == 0)
+		_exit(read_as_watcher(policy->peers, ends[1]));
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	(void)!read(ends[0], cause.text, sizeof(cause.text) - 1);
+	close(ends[0]);
+	close(ends[1]);
+	if (status == 0)
+		return 0;
+	return error_set(err, -EINVAL, "%s: %s", policy->source,
+			 cause.text[0] ? cause.text : "the peers could not be tried");
+}
