@@ -9,7 +9,7 @@ roceguard_LDADD = libroceguard.a $(DEPS_LIBS) -lm
 
 noinst_LIBRARIES = libroceguard.a
 libroceguard_a_SOURCES = \
-	common/access.h \
+	common/access.c common/access.h \
 	common/adapter.h \
 	common/address.c common/address.h \
 	common/analysis.c common/analysis.h \
@@ -176,6 +176,7 @@ libroceguard_a_SOURCES = \
 	exporters/fabric_text.c \
 	exporters/fleet_parse.c exporters/fleet_parse.h \
 	exporters/fleet_ports.c exporters/fleet_ports.h \
+	exporters/held_json.c exporters/held_json.h \
 	exporters/http_client.c exporters/http_client.h \
 	exporters/http_digest.c exporters/http_digest.h \
 	exporters/http_multi.c exporters/http_multi.h \
@@ -215,7 +216,9 @@ libroceguard_a_SOURCES = \
 	agent/feed.c agent/feed.h \
 	agent/flap_store.c agent/flap_store.h \
 	agent/flaps.c agent/flaps.h \
+	agent/gate.c agent/gate.h \
 	agent/heard.c agent/heard.h \
+	agent/held.c agent/held.h \
 	agent/inventory.c agent/inventory.h \
 	agent/keeper.c agent/keeper.h \
 	agent/known_rails.c agent/known_rails.h \
@@ -223,6 +226,7 @@ libroceguard_a_SOURCES = \
 	agent/options.h \
 	agent/other_ports.c agent/other_ports.h \
 	agent/output_file.c agent/output_file.h \
+	agent/peers_trial.c agent/peers_trial.h \
 	agent/policy_file.c agent/policy_file.h \
 	agent/rails_json.c agent/rails_json.h \
 	agent/surroundings.c agent/surroundings.h \
@@ -253,6 +257,8 @@ libroceguard_a_SOURCES = \
 	agent/commands/switch_config.c \
 	agent/fleet/collector.c agent/fleet/collector.h \
 	agent/fleet/saved.c agent/fleet/saved.h \
+	agent/host/addresses.c agent/host/addresses.h \
+	agent/host/bulletin.c agent/host/bulletin.h \
 	agent/host/carrier.c agent/host/carrier.h \
 	agent/host/child.c agent/host/child.h \
 	agent/host/configfs.c agent/host/configfs.h \
@@ -260,6 +266,7 @@ libroceguard_a_SOURCES = \
 	agent/host/ethtool.c agent/host/ethtool.h \
 	agent/host/events.c agent/host/events.h \
 	agent/host/file.c agent/host/file.h \
+	agent/host/file_whole.c \
 	agent/host/gids.c agent/host/gids.h \
 	agent/host/gpus.c agent/host/gpus.h \
 	agent/host/irq.c agent/host/irq.h \
@@ -342,6 +349,7 @@ PAGE_OBJECT = exporters/page/assets.$(OBJEXT)
 $(PAGE_OBJECT): $(PAGE_ASSETS)
 
 UNIT_TESTS = \
+	tests/unit/test_access \
 	tests/unit/test_common \
 	tests/unit/test_counter_names \
 	tests/unit/test_counter_track \

@@ -1,20 +1,13 @@
 #include "agent/heard.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/host/runtime.h"
+#include "agent/host/bulletin.h"
 #include "common/clock.h"
 #include "common/text.h"
 
-/* A file for each daemon: a second one, or one that is stuck as it dies, hides no other. */
-#define PREFIX RUNTIME_DIRECTORY "/neighbours."
+#define KIND "neighbours"
 
 enum {
 	/* After an upgrade the daemon is older than its readers: raise this with any change. */
@@ -42,64 +35,14 @@ static uint64_t checksum_of(const struct record *record)
 	return sum;
 }
 
-static bool writer_lives(int fd)
-{
-	struct flock lock = { .l_type = F_RDLCK };
-
-	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
-
-static void each_file(void (*visit)(const char *path, int fd, void *context), void *context)
-{
-	glob_t found = { 0 };
-
-	glob(PREFIX "*", 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		int fd = open(found.gl_pathv[i], O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-
-		if (fd >= 0) {
-			visit(found.gl_pathv[i], fd, context);
-			close(fd);
-		}
-	}
-	globfree(&found);
-}
-
-static void remove_if_dead(const char *path, int fd, void *context)
-{
-	(void)context;
-	if (!writer_lives(fd))
-		unlink(path);
-}
-
 int heard_create(void)
 {
-	struct flock lock = { .l_type = F_WRLCK };
-	char draft[PATH_MAX];
-	char path[PATH_MAX];
-	int fd;
-
-	each_file(remove_if_dead, NULL);
-	runtime_path("draft.XXXXXX", draft, sizeof(draft));
-	fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	TEXT_FORMAT(path, PREFIX "%s", strrchr(draft, '.') + 1);
-	/* Locked while it is still private, since any reader could take a lock first. */
-	if (fcntl(fd, F_OFD_SETLK, &lock) < 0 || fchmod(fd, 0644) < 0 || rename(draft, path) < 0) {
-		int rc = -errno;
-
-		unlink(draft);
-		close(fd);
-		return rc;
-	}
-	return fd;
+	return bulletin_create(KIND);
 }
 
 void heard_publish(int fd, const port_list *ports)
 {
 	ARRAY(struct record) records = { 0 };
-	size_t size;
 
 	array_each(port, ports) {
 		struct record *record;
@@ -112,11 +55,7 @@ void heard_publish(int fd, const port_list *ports)
 		record->neighbour = port->neighbour;
 		record->checksum = checksum_of(record);
 	}
-	size = records.count * sizeof(*records.items);
-	/* Nothing is better than old news. */
-	if (size && pwrite(fd, records.items, size, 0) != (ssize_t)size)
-		size = 0;
-	(void)!ftruncate(fd, (off_t)size);
+	bulletin_write(fd, records.items, records.count * sizeof(*records.items));
 	array_free(&records);
 }
 
@@ -161,17 +100,13 @@ static bool read_records(int fd, port_list *ports)
 	return true;
 }
 
-static void read_file(const char *path, int fd, void *ports)
+static void read_file(int fd, void *ports)
 {
-	(void)path;
-	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-		if (!writer_lives(fd) || read_records(fd, ports))
-			break;
+	for (int attempt = 0; attempt < READ_ATTEMPTS && !read_records(fd, ports); attempt++)
 		clock_sleep_ns(NS_PER_MS);
-	}
 }
 
 void heard_fill(struct report *report)
 {
-	each_file(read_file, &report->ports);
+	bulletin_each(KIND, read_file, &report->ports);
 }

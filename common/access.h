@@ -16,4 +16,7 @@ struct access {
 	struct address subnets[MAX_ALLOWED_SUBNETS];
 };
 
+/* Whether the address is loopback, private or allowed. */
+bool access_admits(const struct access *access, const struct address *address);
+
 #endif

@@ -1,11 +1,13 @@
 #include "common/library_pages.h"
 
 #include <link.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static int release_object(struct dl_phdr_info *object, size_t size, void *context)
 {
+	char *headers = (char *)object->dlpi_phdr;
 	uintptr_t page = (uintptr_t)getpagesize();
 
 	(void)size;
@@ -20,7 +22,8 @@ static int release_object(struct dl_phdr_info *object, size_t size, void *contex
 		uintptr_t end = (start + segment->p_memsz) & ~(page - 1);
 
 		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && first < end)
-			madvise((void *)first, end - first, MADV_DONTNEED);
+			madvise(headers + (ptrdiff_t)(first - (uintptr_t)headers), end - first,
+				MADV_DONTNEED);
 	}
 	return 0;
 }

@@ -238,7 +238,7 @@ static struct http_fetch *start(struct http_client *client, const char *url,
 				http_fetched_fn *done, void *context)
 {
 	struct http_fetch *fetch = must_alloc(1, sizeof(*fetch));
-	bool with_token = reply->tokens && reply->tokens->count;
+	bool with_token = client->tokens.count && reply->tokens;
 
 	if (!client->multi)
 		client->multi = http_multi_new(

@@ -33,6 +33,7 @@ struct connection {
 	struct evhttp_request *waiting; /* or NULL */
 	int64_t active_ns;
 	bool served;
+	bool deferred; /* `waiting` is out of the line */
 };
 
 struct client {
@@ -53,6 +54,7 @@ struct http_queue {
 	TAILQ_HEAD(, client) clients; /* the last served is last */
 	size_t count;
 	size_t max_count;
+	bool deferring;
 	http_serve_fn *serve;
 	void *context;
 };
@@ -129,7 +131,7 @@ static bool is_idle(const struct connection *connection, int64_t now_ns)
 					(connection->served && !unsent_by(connection)));
 }
 
-/* One of an address that has many, or else one that is idle. NULL if there is neither. */
+/* One of an address that has many, or else one that is idle or deferred. Or NULL. */
 static struct connection *most_dispensable(const struct http_queue *queue)
 {
 	struct client *largest = TAILQ_FIRST(&queue->clients);
@@ -143,7 +145,7 @@ static struct connection *most_dispensable(const struct http_queue *queue)
 	if (largest->count > FEW_CONNECTIONS)
 		return least_needed_of(largest);
 	queue_each_connection(connection, client, queue)
-		if (is_idle(connection, now_ns))
+		if (connection->deferred || is_idle(connection, now_ns))
 			return connection;
 	return NULL;
 }
@@ -256,7 +258,7 @@ static struct connection *next_in_line(const struct http_queue *queue)
 	struct client *client;
 
 	queue_each_connection(connection, client, queue)
-		if (connection->waiting)
+		if (connection->waiting && !connection->deferred)
 			return connection;
 	return NULL;
 }
@@ -273,7 +275,12 @@ static void serve_connection(struct http_queue *queue, struct connection *connec
 	connection->waiting = NULL;
 	connection->served = true;
 	connection->active_ns = clock_now_ns();
+	queue->deferring = false;
 	queue->serve(request, queue->context);
+	if (queue->deferring) {
+		connection->waiting = request;
+		connection->deferred = true;
+	}
 }
 
 /* A timer, unlike event_active(), lets the loop poll first. */
@@ -308,6 +315,21 @@ static void on_request(struct evhttp_request *request, void *context)
 	queue_each_connection(connection, client, queue)
 		if (connection->http == evhttp_request_get_connection(request))
 			connection->waiting = request;
+	await_turn(queue);
+}
+
+void http_queue_defer(struct http_queue *queue)
+{
+	queue->deferring = true;
+}
+
+void http_queue_resume(struct http_queue *queue)
+{
+	struct connection *connection;
+	struct client *client;
+
+	queue_each_connection(connection, client, queue)
+		connection->deferred = false;
 	await_turn(queue);
 }
 

@@ -15,12 +15,15 @@ enum {
 
 struct http_queue;
 
-/* Must reply before it returns. */
+/* Must reply, or call http_queue_defer(), before it returns. */
 typedef void http_serve_fn(struct evhttp_request *request, void *context);
 
 /* Binds `http` to the listening socket, which it takes over. */
 struct http_queue *http_queue_new(struct event_base *loop, struct evhttp *http, int socket_fd,
 				  http_serve_fn *serve, void *context);
+/* The request being served is to be served again after http_queue_resume(). */
+void http_queue_defer(struct http_queue *queue);
+void http_queue_resume(struct http_queue *queue);
 /* Call after evhttp_free(). */
 void http_queue_free(struct http_queue *queue);
 

@@ -25,6 +25,8 @@ struct http_server {
 	struct evhttp *http;
 	struct http_queue *queue;
 	const struct tokens *tokens;
+	http_admit_fn *admit;
+	void *admit_context;
 	const struct http_route *routes;
 	void *context;
 	struct digest_guard digest;
@@ -135,7 +137,6 @@ static void challenge(struct http_server *server, struct evhttp_request *request
 	reply(request, STATUS_UNAUTHORIZED, "text/plain", why, strlen(why));
 }
 
-/* Answers the request itself if it returns false. */
 static bool has_token(struct http_server *server, struct evhttp_request *request)
 {
 	const char *bearer = credentials_of(request, "Bearer");
@@ -160,6 +161,41 @@ static bool has_token(struct http_server *server, struct evhttp_request *request
 	return false;
 }
 
+static bool has_known_address(const struct http_server *server, struct evhttp_request *request)
+{
+	enum admission admission = ADMISSION_REFUSED;
+	char text[ADDRESS_TEXT_SIZE];
+	struct address client;
+	char why[256];
+	uint16_t port;
+	char *peer;
+
+	evhttp_connection_get_peer(evhttp_request_get_connection(request), (void *)&peer, &port);
+	TEXT_FORMAT(text, "%.*s", (int)strcspn(peer, "%"), peer);
+	if (address_parse(text, &client) == 0) {
+		admission = server->admit(server->admit_context, &client);
+		address_format(&client, false, text, sizeof(text));
+	}
+	if (admission == ADMISSION_PENDING)
+		http_queue_defer(server->queue);
+	if (admission != ADMISSION_REFUSED)
+		return admission == ADMISSION_GRANTED;
+	snprintf(why, sizeof(why),
+		 "%s is not private, directly connected or a listed peer; add it to \"allow\" in "
+		 "the server's policy, or use a token\n",
+		 text);
+	reply(request, STATUS_FORBIDDEN, "text/plain", why, strlen(why));
+	return false;
+}
+
+/* If not, the request has been answered or deferred. */
+static bool may_pass(struct http_server *server, struct evhttp_request *request)
+{
+	if (server->tokens->count || server->tokens->withheld.text[0])
+		return has_token(server, request);
+	return has_known_address(server, request);
+}
+
 static void serve(struct evhttp_request *request, void *context)
 {
 	struct http_server *server = context;
@@ -170,8 +206,7 @@ static void serve(struct evhttp_request *request, void *context)
 		route++;
 	if (!route->path)
 		evhttp_send_error(request, HTTP_NOTFOUND, NULL);
-	else if (!server->tokens || !text_starts_with(route->path, GUARDED_PATHS) ||
-		 has_token(server, request))
+	else if (!text_starts_with(route->path, GUARDED_PATHS) || may_pass(server, request))
 		answer(server, route, request);
 }
 
@@ -191,9 +226,17 @@ struct http_server *http_server_new(struct event_base *loop, int socket_fd,
 	return server;
 }
 
-void http_server_guard(struct http_server *server, const struct tokens *tokens)
+void http_server_guard(struct http_server *server, const struct tokens *tokens,
+		       http_admit_fn *admit, void *context)
 {
 	server->tokens = tokens;
+	server->admit = admit;
+	server->admit_context = context;
+}
+
+void http_server_reconsider(struct http_server *server)
+{
+	http_queue_resume(server->queue);
 }
 
 void http_server_free(struct http_server *server)

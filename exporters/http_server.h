@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/address.h"
 #include "common/error.h"
 #include "common/token.h"
 
@@ -18,6 +19,14 @@ struct http_route {
 	void (*answer)(void *context, const char *query, FILE *body);
 };
 
+enum admission {
+	ADMISSION_REFUSED,
+	ADMISSION_PENDING, /* the request waits for http_server_reconsider() */
+	ADMISSION_GRANTED,
+};
+
+typedef enum admission http_admit_fn(void *context, const struct address *client);
+
 /*
  * Opens a listening socket on "ADDR:PORT", "[IPV6]:PORT" or, for every address of both families,
  * ":PORT". Returns it or a negative errno. *port is set unless the text is bad.
@@ -27,8 +36,13 @@ int http_listen(const char *address, uint16_t *port, struct error *err);
 /* Takes the socket over. `routes` ends with a NULL path and outlives the server. */
 struct http_server *http_server_new(struct event_base *loop, int socket_fd,
 				    const struct http_route *routes, void *context);
-/* From now on the routes under /v1/ go by `tokens`, which outlives the server and may change. */
-void http_server_guard(struct http_server *server, const struct tokens *tokens);
+/*
+ * Call before the loop runs. The routes under /v1/ go by `tokens`, which outlives the server and
+ * may change; while there are none, by `admit`.
+ */
+void http_server_guard(struct http_server *server, const struct tokens *tokens,
+		       http_admit_fn *admit, void *context);
+void http_server_reconsider(struct http_server *server);
 void http_server_free(struct http_server *server);
 
 #endif

@@ -93,6 +93,32 @@ static int read_peers(const struct field *field, struct policy *policy)
 	return 0;
 }
 
+static int read_subnet(const struct field *field, struct address *subnet)
+{
+	char text[ADDRESS_TEXT_SIZE];
+
+	if (field_text(field, text, sizeof(text)) < 0 || address_parse(text, subnet) < 0)
+		return field_expected(field, "an address or a subnet, such as \"203.0.113.0/24\"");
+	return 0;
+}
+
+static int read_allow(const struct field *field, struct policy *policy)
+{
+	struct access *access = &policy->access;
+	bool is_list = json_object_is_type(field->value, json_type_array);
+	int rc = 0;
+
+	access->count = is_list ? json_object_array_length(field->value) : 1;
+	if (access->count > MAX_ALLOWED_SUBNETS)
+		return field_fail(field, "more than %d subnets", MAX_ALLOWED_SUBNETS);
+	for (size_t i = 0; i < access->count && rc == 0; i++) {
+		struct field element = is_list ? field_element(field, i) : *field;
+
+		rc = read_subnet(&element, &access->subnets[i]);
+	}
+	return rc;
+}
+
 static int read_severity(const struct field *field, struct policy *policy)
 {
 	const char *const levels[] = { status_name(STATUS_WARN), status_name(STATUS_FAIL), NULL };
@@ -199,6 +225,7 @@ static const struct {
 	{ "firmware", read_firmware },
 	{ "tools", read_tools },
 	{ "token_file", read_token_file },
+	{ "allow", read_allow },
 	{ "waivers", read_waivers },
 	{ "cross_rail", read_cross_rail },
 	{ "switch", switch_policy_read },

@@ -41,7 +41,7 @@ enum exit_code command_daemon(const struct options *options, const struct policy
 	}
 	close(feed[watcher ? 0 : 1]);
 	if (watcher == 0)
-		_exit((int)watch_forever(options, &policy->tokens, feed[0]));
+		_exit((int)watch_forever(options, policy, feed[0]));
 	code = keeper_run(options, policy, watcher, feed[1]);
 	close(feed[1]);
 	return code;

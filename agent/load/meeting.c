@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agent/gate.h"
 #include "agent/mesh/offer_json.h"
 #include "common/text.h"
 #include "exporters/http_client.h"
@@ -38,6 +39,7 @@ struct meeting {
 	struct meeting_config config;
 	struct event_base *loop;
 	struct http_server *server;
+	struct gate *gate;
 	struct http_client *client;
 	struct muster muster;
 	size_t contact_count;
@@ -75,6 +77,8 @@ static int read_answer(struct contact *contact, const struct http_result *result
 	unsigned port = meeting_port_of(&config->hosts->items[contact->host]);
 	struct error err;
 
+	if (result->refused)
+		return error_set(&contact->problem, -EACCES, "%s", result->problem);
 	if (result->problem || offer_parse(result->body, offer, &err) < 0)
 		return error_set(&contact->problem, -EIO, "no check --load at its TCP port %u: %s",
 				 port, result->problem ? result->problem : err.text);
@@ -240,7 +244,13 @@ struct meeting *meeting_new(struct event_base *loop, const struct meeting_config
 	meeting->loop = loop;
 	meeting->server = http_server_new(loop, fd, routes, meeting);
 	meeting->client = http_client_new(loop);
-	http_server_guard(meeting->server, &config->policy->tokens);
+	meeting->gate = gate_new(
+		loop, &(struct gate_config){ meeting->server, config->policy, config->hosts, NULL },
+		err);
+	if (!meeting->gate) {
+		meeting_free(meeting);
+		return NULL;
+	}
 	http_client_set_tokens(meeting->client, &config->policy->tokens);
 	meeting->muster = (struct muster){ .hosts = config->hosts->count,
 					   .self = config->self,
@@ -257,6 +267,7 @@ void meeting_free(struct meeting *meeting)
 	for (size_t i = 0; i < meeting->contact_count; i++)
 		array_free(&meeting->contacts[i].offer.ports);
 	http_client_free(meeting->client);
+	gate_free(meeting->gate);
 	http_server_free(meeting->server);
 	free(meeting);
 }

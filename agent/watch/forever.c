@@ -57,7 +57,7 @@ static void on_tick(evutil_socket_t fd, short what, void *follower)
 	take_stock(follower);
 }
 
-enum exit_code watch_forever(const struct options *options, const struct tokens *tokens,
+enum exit_code watch_forever(const struct options *options, const struct policy *policy,
 			     int feed_fd)
 {
 	struct follower follower = { .code = EXIT_READY };
@@ -70,8 +70,10 @@ enum exit_code watch_forever(const struct options *options, const struct tokens 
 		return follower.code;
 	follower.watcher = watcher;
 	supervisor_open(&follower.supervisor);
-	watcher->policy.tokens = *tokens; /* requests may come before the keeper's first report */
-	signal(SIGHUP, SIG_IGN);          /* the keeper reloads */
+	/* Requests may come before the keeper's first report. */
+	watcher->policy.tokens = policy->tokens;
+	watcher->policy.access = policy->access;
+	signal(SIGHUP, SIG_IGN); /* the keeper reloads */
 	feed = must(event_new(watcher->loop, feed_fd, EV_READ | EV_PERSIST, on_feed, &follower));
 	stop = must(evsignal_new(watcher->loop, SIGTERM, on_stop, watcher->loop));
 	tick = watcher_every(watcher, NS_PER_S, on_tick, &follower);

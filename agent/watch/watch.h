@@ -13,7 +13,7 @@
  * reports on `feed_fd` until that closes or SIGTERM comes. EXIT_USAGE means that a restart would
  * not help: a bad --listen or --peers.
  */
-enum exit_code watch_forever(const struct options *options, const struct tokens *tokens,
+enum exit_code watch_forever(const struct options *options, const struct policy *policy,
 			     int feed_fd);
 
 /*

@@ -3,9 +3,14 @@
 #include <errno.h>
 #include <event2/thread.h>
 #include <signal.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "agent/heard.h"
+#include "agent/held.h"
+#include "agent/host/runtime.h"
+#include "agent/mesh/roster.h"
 #include "agent/watch/privilege.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -26,6 +31,16 @@ static void on_sample(void *context, const char *port, const struct port_news *n
 	recorder_add_sample(&watcher->recorder, port, news->sample);
 	if (news->findings_changed)
 		watcher_snapshot(watcher);
+}
+
+static int guard_server(struct watcher *watcher, struct error *err)
+{
+	const struct roster *roster = mesh_roster(watcher->mesh);
+	struct gate_config config = { watcher->http, &watcher->policy, &roster->hosts,
+				      &roster->digest };
+
+	watcher->gate = gate_new(watcher->loop, &config, err);
+	return watcher->gate ? 0 : -EMFILE;
 }
 
 static int start_mesh(struct watcher *watcher, int64_t deadline_ns, struct error *err)
@@ -49,10 +64,10 @@ static int start_mesh(struct watcher *watcher, int64_t deadline_ns, struct error
 			  config.listen_port);
 	else
 		return fd;
-	if (watcher->http)
-		http_server_guard(watcher->http, &watcher->policy.tokens);
 	watcher->mesh = mesh_new(watcher->loop, &config, err);
-	return watcher->mesh ? 0 : -EINVAL;
+	if (!watcher->mesh)
+		return -EINVAL;
+	return watcher->http ? guard_server(watcher, err) : 0;
 }
 
 static void start_monitor(struct watcher *watcher)
@@ -70,8 +85,14 @@ static void start_monitor(struct watcher *watcher)
 
 static int leave_root(struct watcher *watcher, struct error *err)
 {
-	if (!watcher->once)
-		watcher->listener = listener_new(watcher->loop, &watcher->observed);
+	if (watcher->once)
+		return privilege_drop(err);
+	watcher->listener = listener_new(watcher->loop, &watcher->observed);
+	watcher->held_fd = held_create();
+	if (watcher->held_fd < 0)
+		log_warning("`check` will not know what this daemon finds: cannot write "
+			    "in " RUNTIME_DIRECTORY ": %s",
+			    strerror(-watcher->held_fd));
 	return privilege_drop(err);
 }
 
@@ -85,6 +106,7 @@ struct watcher *watcher_new(const struct options *options, int64_t deadline_ns,
 	evthread_use_pthreads();
 	watcher->options = options;
 	watcher->loop = must(event_base_new());
+	watcher->held_fd = -1;
 	watcher->once = deadline_ns != 0;
 	policy_init(&watcher->policy);
 	if ((!watcher->once || options->peers) && start_mesh(watcher, deadline_ns, &err) < 0) {
@@ -103,8 +125,11 @@ struct watcher *watcher_new(const struct options *options, int64_t deadline_ns,
 
 void watcher_free(struct watcher *watcher)
 {
+	gate_free(watcher->gate);
 	http_server_free(watcher->http);
 	listener_free(watcher->listener);
+	if (watcher->held_fd >= 0)
+		close(watcher->held_fd);
 	monitor_free(watcher->monitor);
 	recorder_free(&watcher->recorder);
 	if (watcher->mesh)
@@ -129,6 +154,7 @@ struct report *watcher_snapshot(struct watcher *watcher)
 	struct report *snapshot = &watcher->snapshot;
 	const struct report_head *head = &watcher->observed.head;
 	int64_t now_ns = clock_now_ns();
+	size_t first_measured;
 
 	report_copy(snapshot, &watcher->observed);
 	if (is_stale(head->observed_ns, head->period_ns, now_ns))
@@ -137,11 +163,14 @@ struct report *watcher_snapshot(struct watcher *watcher)
 		heard_fill(snapshot);
 	listener_report(watcher->listener, now_ns, &snapshot->ports);
 	switch_judge(&watcher->policy, snapshot);
+	first_measured = snapshot->findings.count;
 	monitor_report(watcher->monitor, now_ns, snapshot);
 	/* A waived failure is no answer to why the probes measured nothing. */
 	waivers_apply(&watcher->policy.waivers, time(NULL), &snapshot->findings);
 	if (watcher->mesh)
 		mesh_report(watcher->mesh, snapshot);
+	if (watcher->held_fd >= 0)
+		held_publish(watcher->held_fd, &snapshot->findings, first_measured);
 	policy_grade(&watcher->policy, &snapshot->findings);
 	if (!watcher->once)
 		recorder_update(&watcher->recorder, snapshot, now_ns, monitor_history,

@@ -4,6 +4,7 @@
 
 #include <event2/event.h>
 
+#include "agent/gate.h"
 #include "agent/mesh/mesh.h"
 #include "agent/options.h"
 #include "agent/watch/listener.h"
@@ -16,10 +17,12 @@ struct watcher {
 	const struct options *options;
 	struct event_base *loop;
 	struct http_server *http; /* NULL if it does not listen */
+	struct gate *gate;        /* the same */
 	struct mesh *mesh;        /* NULL in a `check` without peers */
 	struct monitor *monitor;
 	struct listener *listener; /* NULL in a `check` */
 	struct recorder recorder;  /* empty in a `check` */
+	int held_fd;               /* negative in a `check` */
 	bool once;
 	struct policy policy;
 	struct report observed; /* ports and settings, as last given */

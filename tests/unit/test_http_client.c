@@ -240,7 +240,7 @@ static void test_replies(void **state)
 		{ OK "Content-Length: 0\r\nExpect: more\r\n\r\n", HOLD, "" },
 		{ "HTTP/1.1 404 Not Found\r\n\r\n", FLOOD, "! HTTP status 404" },
 		{ "HTTP/1.1 100 Continue\r\n\r\n" HELLO, HOLD, "hello" },
-		{ "HTTP/1.1 403 No\r\n\r\nwhy\033[2J\nmore", FLOOD, "! it refuses us: why?[2J" },
+		{ "HTTP/1.1 403 No\r\n\r\nwhy\033[2J\nmore", FLOOD, "! it refuses us: why\\x1b[2J" },
 		{ "HTTP/1.1 0 None\r\n\r\n", HOLD,
 		  "! the reply is not HTTP, or has over 64 KiB of headers" },
 		{ "SSH-2.0-Server\r\n", HOLD,

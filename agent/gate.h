@@ -1,0 +1,28 @@
+/*
+ * Guards a server's /v1/ as the policy says: by the token or, with none, by the client's address.
+ * What it must look up for that it does on threads, and for peers' names only once a client asks
+ * whom nothing else admits.
+ */
+#ifndef ROCEGUARD_AGENT_GATE_H
+#define ROCEGUARD_AGENT_GATE_H
+
+#include "exporters/http_server.h"
+#include "policies/policy.h"
+#include "probes/host_list.h"
+
+struct gate;
+
+/* What it points to outlives the gate, and may change. */
+struct gate_config {
+	struct http_server *server;
+	const struct policy *policy;
+	const host_list *peers;
+	const uint64_t *peers_digest; /* changes when they do; NULL if they never do */
+};
+
+/* NULL with err set if there is no descriptor to spare. */
+struct gate *gate_new(struct event_base *loop, const struct gate_config *config, struct error *err);
+/* Just before its server. Accepts NULL. */
+void gate_free(struct gate *gate);
+
+#endif
