@@ -93,6 +93,11 @@ class Link:
     def delay(self, seconds: float, direction: Direction = "out") -> None:
         self._fault(direction, delay_us=round(seconds * 1_000_000))
 
+    def reorder(self, rate: float = 0.05, seconds: float = 0.01,
+                direction: Direction = "out") -> None:
+        """Let others overtake that share of the RoCE frames, as spraying over paths does."""
+        self._fault(direction, reorder_ppm=_ppm(rate), reorder_us=round(seconds * 1_000_000))
+
     def corrupt(self, rate: float, seed: int = 1) -> None:
         """Damage RoCE frames on their way to the host, whose NIC counts CRC errors."""
         self._fault("out", corrupt_ppm=_ppm(rate), seed=seed)

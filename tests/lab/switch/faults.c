@@ -52,6 +52,8 @@ bool faults_apply(struct faults *faults, struct frame *frame)
 	if (loses_roce(faults, frame))
 		return false;
 	remark(faults, frame);
+	if (by_chance(faults, faults->reorder_ppm))
+		frame->due += faults->reorder_us * NS_PER_US;
 	if (by_chance(faults, faults->corrupt_ppm))
 		frame_corrupt(frame);
 	return true;

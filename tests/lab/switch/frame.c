@@ -173,6 +173,19 @@ void queue_push(struct queue *queue, struct frame *frame)
 	queue->bytes += (int64_t)frame->length;
 }
 
+void queue_insert(struct queue *queue, struct frame *frame)
+{
+	struct frame **place = &queue->head;
+
+	while (*place && (*place)->due <= frame->due)
+		place = &(*place)->next;
+	frame->next = *place;
+	*place = frame;
+	if (!frame->next)
+		queue->tail = frame;
+	queue->bytes += (int64_t)frame->length;
+}
+
 struct frame *queue_pop(struct queue *queue)
 {
 	struct frame *frame = queue->head;

@@ -51,6 +51,8 @@ void frame_corrupt(struct frame *frame);
 uint64_t hash_mix(uint64_t value);
 
 void queue_push(struct queue *queue, struct frame *frame);
+/* Ahead of the frames that are due later. */
+void queue_insert(struct queue *queue, struct frame *frame);
 struct frame *queue_pop(struct queue *queue); /* NULL if empty */
 void queue_clear(struct queue *queue);
 

@@ -74,6 +74,8 @@ static void put_ieee(struct draft *draft, const struct port *port)
 
 	PUT_TLV(draft, TLV_ORGANISATION, OUI_8021, 9, 0, CLASSES, SHARES, 2, 2, 2, 2, 2, 2, 2, 2);
 	PUT_TLV(draft, TLV_ORGANISATION, OUI_8021, 11, PRIORITIES, port->settings.pfc);
+	if (port->settings.trust_pcp)
+		return;
 	start = begin_tlv(draft, TLV_ORGANISATION);
 	PUT(draft, OUI_8021, 12, 0, port->dscp_priority[ROCE_DSCP] << 5 | 3, ROCE_PORT_BYTES);
 	for (int dscp = 0; dscp < DSCPS; dscp++)
@@ -89,8 +91,9 @@ static void put_cee(struct draft *draft, const struct port *port)
 	PUT_TLV(draft, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0);
 	PUT_TLV(draft, 2, CEE_ENABLED, CLASSES, SHARES, PRIORITIES);
 	PUT_TLV(draft, 3, CEE_ENABLED, port->settings.pfc, PRIORITIES);
-	PUT_TLV(draft, 4, CEE_ENABLED, ROCE_PORT_BYTES, 0x01, 0x1b, 0x21,
-		1 << port->dscp_priority[ROCE_DSCP]);
+	if (!port->settings.trust_pcp)
+		PUT_TLV(draft, 4, CEE_ENABLED, ROCE_PORT_BYTES, 0x01, 0x1b, 0x21,
+			1 << port->dscp_priority[ROCE_DSCP]);
 	end_tlv(draft, start);
 }
 

@@ -17,6 +17,7 @@ static const struct setting {
 } table[] = {
 	SETTING(segment, 0, 0),
 	SETTING(rate_kbps, 1000000, 1),
+	SETTING(trust_pcp, 0, 0),
 	SETTING(pfc, 1 << 3, 0),
 	SETTING(xoff_bytes, 48 * KIB, 1),
 	SETTING(xon_bytes, 24 * KIB, 0),
@@ -41,6 +42,8 @@ static const struct setting {
 	FAULT(mark_ce, 0),
 	FAULT(corrupt_ppm, 0),
 	FAULT(delay_us, 0),
+	FAULT(reorder_ppm, 0),
+	FAULT(reorder_us, 0),
 	FAULT(seed, 0),
 };
 static const struct setting *const table_end = table + sizeof(table) / sizeof(table[0]);

@@ -29,13 +29,15 @@ struct faults {
 	int64_t clear_ect, mark_ce;
 	int64_t corrupt_ppm;
 	int64_t delay_us;
+	int64_t reorder_ppm, reorder_us; /* so many RoCE frames come that much later */
 	int64_t seed;
 };
 
 struct settings {
 	int64_t segment; /* broadcast domain, of a guest's port */
 	int64_t rate_kbps;
-	int64_t pfc; /* mask of lossless priorities */
+	int64_t trust_pcp; /* the VLAN tag gives the priority, not the DSCP */
+	int64_t pfc;       /* mask of lossless priorities */
 	int64_t xoff_bytes, xon_bytes, headroom_bytes, lossy_bytes, ecn_bytes;
 	int64_t watchdog_ms, watchdog_restore_ms;
 	int64_t mtu;

@@ -17,7 +17,7 @@ static void enter(struct port *port, struct faults *faults, struct queue *wire, 
 	bool fits = (int64_t)(frame->length - frame->payload) <= port->settings.mtu;
 
 	if (fits && faults_apply(faults, frame) && wire->bytes < WIRE_BYTES) {
-		queue_push(wire, frame);
+		(faults->reorder_ppm ? queue_insert : queue_push)(wire, frame);
 		wake_at(frame->due);
 		return;
 	}
@@ -27,7 +27,9 @@ static void enter(struct port *port, struct faults *faults, struct queue *wire, 
 
 static int classify(const struct port *port, const struct frame *frame)
 {
-	return frame->ip_version ? port->dscp_priority[frame_tos(frame) >> 2] : frame_pcp(frame);
+	if (!frame->ip_version || port->settings.trust_pcp)
+		return frame_pcp(frame);
+	return port->dscp_priority[frame_tos(frame) >> 2];
 }
 
 /* Like a switch port set up for PFC, this ignores 802.3x pause. */
