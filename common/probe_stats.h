@@ -32,6 +32,7 @@ struct class_stats {
 struct probe_stats {
 	char port[IF_NAMESIZE];
 	struct class_stats classes[PROBE_CLASS_COUNT];
+	char slow_peer[72]; /* a live peer whose paired port is a slow receiver; or empty */
 };
 
 /* Upper bounds, in seconds. */

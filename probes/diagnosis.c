@@ -55,9 +55,10 @@ static struct pattern silent_pattern(const struct diagnosis *diagnosis, const st
 	for (unsigned cell = 0; cell < ROCE_CELLS; cell++)
 		pattern.onset_ns = earliest_of(pattern.onset_ns,
 					       diagnosis->runs[PROBE_CLASS_ROCE][cell].first_ns);
-	if (silence_of(diagnosis, PROBE_CLASS_CONTROL, CONTROL_SILENT_RUN).length)
+	if (diagnosis->no_control ||
+	    silence_of(diagnosis, PROBE_CLASS_CONTROL, CONTROL_SILENT_RUN).length)
 		pattern.fault = FAULT_UNREACHABLE;
-	for (unsigned cell = 0; cell < 2 * CONTROL_FLOWS; cell++)
+	for (unsigned cell = 0; !diagnosis->no_control && cell < 2 * CONTROL_FLOWS; cell++)
 		if (answered_during(&diagnosis->runs[PROBE_CLASS_CONTROL][cell], silence))
 			pattern.fault = FAULT_CLASS;
 	return pattern;

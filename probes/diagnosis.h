@@ -37,6 +37,7 @@ struct run {
 /* All zero knows nothing yet. */
 struct diagnosis {
 	struct run runs[PROBE_CLASS_COUNT][ROCE_CELLS];
+	bool no_control;     /* one end has no lossy class, so only the RoCE class is probed */
 	unsigned unresolved; /* failures in a row to find the next hop */
 	int64_t unresolved_since_ns;
 

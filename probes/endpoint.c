@@ -49,6 +49,18 @@ static uint32_t netdev_mtu(const struct endpoint *endpoint, uint32_t ifindex)
 	return (uint32_t)request.ifr_mtu;
 }
 
+/* Where the VLAN tag gives the priority, an address without one is not in the RoCE class. */
+static void keep_tagged(struct port *port)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < port->gid_count; i++)
+		if (port->gids[i].ifindex != port->ifindex)
+			port->gids[kept++] = port->gids[i];
+	if (kept)
+		port->gid_count = kept;
+}
+
 /* The caller's description may be seconds old; peers must be told what is true now. */
 static int read_port(struct endpoint *endpoint, struct error *err)
 {
@@ -72,6 +84,8 @@ static int read_port(struct endpoint *endpoint, struct error *err)
 			port->gids[kept++] = gid;
 	}
 	port->gid_count = kept;
+	if (port->classes.by_pcp)
+		keep_tagged(port);
 	rc = ibv_query_port(endpoint->context, (uint8_t)port->rdma_port, &attributes);
 	if (rc)
 		return error_system(err, -abs(rc), "cannot query %s", port->rdma);

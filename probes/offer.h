@@ -35,10 +35,13 @@ struct port_offer {
 	uint32_t qkey;
 	int64_t stalls;        /* rises whenever the responder may have missed a request */
 	int64_t paused_ms_ago; /* or OFFER_UNKNOWN: never */
+	bool slow;             /* it raises pfc.pressure as the slow receiver */
 
-	int dscp;     /* of the RoCE class */
-	int priority; /* that the port gives that DSCP; or OFFER_UNKNOWN */
-	int pfc;      /* bit n: PFC is on for priority n; or OFFER_UNKNOWN */
+	int dscp;        /* of the RoCE class; or OFFER_UNKNOWN where VLAN priorities decide */
+	int priority;    /* that the port gives that DSCP; or OFFER_UNKNOWN */
+	int pfc;         /* bit n: PFC is on for priority n; or OFFER_UNKNOWN */
+	bool unsure;     /* the DSCP and priority are only one reading of the host's set-up */
+	bool no_control; /* it has no lossy class to compare the RoCE class with */
 
 	uint32_t speed_mbps; /* for a load test; 0 if unknown */
 };
@@ -60,5 +63,9 @@ struct host_offer {
 	struct load_offer load;
 	ARRAY(struct port_offer) ports;
 };
+
+/* Fills from `dscp` to `no_control`. */
+void offer_describe_classes(const struct port *port, struct port_offer *offer);
+bool offer_same_addresses(const struct host_offer *a, const struct host_offer *b);
 
 #endif

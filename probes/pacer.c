@@ -42,6 +42,11 @@ void pacer_burst(struct track *track)
 	track->goal = known ? 0 : track->path.classes[PROBE_CLASS_ROCE].sent + BURST_PROBES;
 }
 
+static bool takes_class(const struct track *track, enum probe_class probe_class)
+{
+	return probe_class == PROBE_CLASS_ROCE || !track->diagnosis.no_control;
+}
+
 static bool has_room(const struct pace *pace, const struct track *track, int64_t now_ns)
 {
 	if (track_is_full(track))
@@ -65,8 +70,10 @@ static int next_extra(struct pacer *pacer, const struct pace *pace, struct track
 		    !bucket_take(&pacer->allowance, BURST_REFILL_RATE, BURST_ALLOWANCE, now_ns))
 			return -1;
 		pacer->extra_turn = index;
-		*probe_class = track->extra_sent++ % CONTROL_EVERY ? PROBE_CLASS_ROCE
-								   : PROBE_CLASS_CONTROL;
+		*probe_class = PROBE_CLASS_ROCE;
+		if (track->extra_sent++ % CONTROL_EVERY == 0 &&
+		    takes_class(track, PROBE_CLASS_CONTROL))
+			*probe_class = PROBE_CLASS_CONTROL;
 		return (int)index;
 	}
 	return -1;
@@ -81,7 +88,7 @@ int pacer_next(struct pacer *pacer, const struct pace *pace, struct track *const
 			size_t index = pacer->steady_turn[each]++ % count;
 
 			*probe_class = each;
-			if (!track_is_full(tracks[index]))
+			if (takes_class(tracks[index], each) && !track_is_full(tracks[index]))
 				return (int)index;
 		}
 	}

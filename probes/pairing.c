@@ -33,52 +33,65 @@ static bool shares_subnet(const struct host_offer *host, const struct port_offer
 }
 
 /* Where several rails share the subnet, the same rail is preferred. */
-static struct pair find_pair(const struct host_offer *host, const struct port_offer *ours,
-			     const struct offered_address *local, const struct host_offer *peer,
-			     bool routed)
+static struct pair find_on_subnet(const struct port_offer *ours,
+				  const struct offered_address *local,
+				  const struct host_offer *peer)
 {
 	struct pair best = { .local = local };
 
 	array_each(port, &peer->ports) {
-		const struct offered_address *remote = find_address(port, local, routed);
-		bool same_rail = port->rail == ours->rail;
+		const struct offered_address *remote = find_address(port, local, false);
 
-		if (!remote || (routed && (!same_rail || shares_subnet(host, port))))
-			continue;
-		if (!best.port || same_rail)
+		if (remote && (!best.port || port->rail == ours->rail))
 			best = (struct pair){ local, port, remote };
 	}
 	return best;
 }
 
-static size_t find_pairs(const struct host_offer *host, const struct port_offer *ours,
-			 const struct host_offer *peer, bool routed, struct pair *pairs)
+static const struct port_offer *find_same_rail(const struct host_offer *host,
+					       const struct port_offer *ours,
+					       const struct host_offer *peer)
 {
-	size_t count = 0;
+	/* A missing port shifts the numbers of the rails after it. */
+	if (host->ports.count != peer->ports.count)
+		return NULL;
+	array_each(port, &peer->ports)
+		if (port->rail == ours->rail && !shares_subnet(host, port))
+			return port;
+	return NULL;
+}
 
-	for (uint32_t i = 0; i < ours->address_count; i++) {
-		struct pair pair = find_pair(host, ours, &ours->addresses[i], peer, routed);
-		bool wanted = pair.port != NULL;
-
-		for (size_t known = 0; known < count; known++)
-			if (same_family(pairs[known].local, pair.local) &&
-			    (routed || pairs[known].local->ifindex == pair.local->ifindex))
-				wanted = false;
-		if (wanted)
-			pairs[count++] = pair;
-	}
-	return count;
+static bool is_paired(const struct pair *pairs, size_t count, const struct offered_address *local,
+		      bool on_any_netdev)
+{
+	for (size_t i = 0; i < count; i++)
+		if (same_family(pairs[i].local, local) &&
+		    (on_any_netdev || pairs[i].local->ifindex == local->ifindex))
+			return true;
+	return false;
 }
 
 size_t pairing_find(const struct host_offer *host, const struct port_offer *ours,
 		    const struct host_offer *peer, struct pair pairs[MAX_PORT_GIDS])
 {
-	size_t count = find_pairs(host, ours, peer, false, pairs);
+	const struct port_offer *partner;
+	size_t count = 0;
 
-	/* A missing port shifts the numbers of the rails after it. */
-	if (count || host->ports.count != peer->ports.count)
-		return count;
-	return find_pairs(host, ours, peer, true, pairs);
+	for (uint32_t i = 0; i < ours->address_count; i++) {
+		struct pair pair = find_on_subnet(ours, &ours->addresses[i], peer);
+
+		if (pair.port && !is_paired(pairs, count, pair.local, false))
+			pairs[count++] = pair;
+	}
+	partner = count ? pairs[0].port : find_same_rail(host, ours, peer);
+	for (uint32_t i = 0; partner && i < ours->address_count; i++) {
+		const struct offered_address *local = &ours->addresses[i];
+		struct pair pair = { local, partner, find_address(partner, local, true) };
+
+		if (pair.remote && !is_paired(pairs, count, local, true))
+			pairs[count++] = pair;
+	}
+	return count;
 }
 
 bool pairing_across(const struct port_offer *ours, const struct port_offer *theirs,
@@ -132,17 +145,29 @@ static void add_difference(struct finding *finding, const struct difference *dif
 	finding_add_text(finding, difference->key, "%s there, %s here", theirs, wanted);
 }
 
+/* Ours or else theirs, if only that shows a difference: as when this host has no PFC at all. */
+static unsigned telling_priority(const struct port_offer *ours, unsigned priority,
+				 const struct port_offer *theirs)
+{
+	bool alike = pfc_on(ours->pfc, priority) == pfc_on(theirs->pfc, priority);
+
+	return alike && theirs->priority != OFFER_UNKNOWN ? (unsigned)theirs->priority : priority;
+}
+
 struct finding *pairing_compare(const struct port_offer *ours, const struct traffic_classes *wanted,
 				const struct pair *pair, const char *peer, finding_list *findings)
 {
 	const struct port_offer *theirs = pair->port;
-	unsigned priority = wanted->roce_priority;
+	unsigned priority = telling_priority(ours, wanted->roce_priority, theirs);
+	bool sure = !ours->unsure && !theirs->unsure;
 	int mtu = (int)pair->local->mtu;
+	char pfc_label[24] = "PFC";
 	const struct difference differences[] = {
-		{ "dscp", "RoCE DSCP", ours->dscp, wanted->roce_dscp, theirs->dscp, false },
-		{ "priority", "RoCE priority", ours->priority, (int)priority, theirs->priority,
-		  false },
-		{ "pfc", "PFC", pfc_on(ours->pfc, priority), pfc_on(wanted->pfc, priority),
+		{ "dscp", "RoCE DSCP", ours->dscp, wanted->roce_dscp,
+		  sure ? theirs->dscp : OFFER_UNKNOWN, false },
+		{ "priority", "RoCE priority", ours->priority, wanted->roce_priority,
+		  sure ? theirs->priority : OFFER_UNKNOWN, false },
+		{ "pfc", pfc_label, pfc_on(ours->pfc, priority), pfc_on(wanted->pfc, priority),
 		  pfc_on(theirs->pfc, priority), true },
 		/* The smaller MTU is the one that holds a connection back. */
 		{ "roce_mtu", "RoCE MTU", mtu, mtu,
@@ -150,6 +175,8 @@ struct finding *pairing_compare(const struct port_offer *ours, const struct traf
 	};
 	struct finding *finding = NULL;
 
+	if (priority != wanted->roce_priority)
+		TEXT_FORMAT(pfc_label, "PFC for priority %u", priority);
 	for (size_t i = 0; i < COUNT_OF(differences); i++) {
 		const struct difference *each = &differences[i];
 
@@ -163,8 +190,14 @@ struct finding *pairing_compare(const struct port_offer *ours, const struct traf
 	}
 	if (finding) {
 		TEXT_COPY(finding->peer, peer);
-		TEXT_FORMAT(finding->fix, "give %s the same policy and run roceguard apply there",
-			    peer);
+		if (wanted->adopted)
+			TEXT_FORMAT(finding->fix,
+				    "compare roceguard show here and on %s, and set up the one "
+				    "that departs like the rest of the cluster",
+				    peer);
+		else
+			TEXT_FORMAT(finding->fix,
+				    "give %s the same policy and run roceguard apply there", peer);
 		finding_add_text(finding, "peer_port", "%s", theirs->name);
 	}
 	return finding;

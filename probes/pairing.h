@@ -13,8 +13,9 @@ struct pair {
 
 /*
  * `ours` is one of `host`'s ports. It gets a pair for each of its netdevs and address families
- * that shares a subnet with the peer. If none does, and the hosts have equally many ports, it gets
- * one for each family on the peer's port of the same rail. Returns how many.
+ * that shares a subnet with the peer; those come first. A family that shares none is paired with
+ * the same port of the peer or, if there is no such port and the hosts have equally many, with that
+ * of the same rail. Returns how many.
  */
 size_t pairing_find(const struct host_offer *host, const struct port_offer *ours,
 		    const struct host_offer *peer, struct pair pairs[MAX_PORT_GIDS]);
@@ -28,7 +29,7 @@ bool pairing_across(const struct port_offer *ours, const struct port_offer *thei
 		    struct pair *pair);
 
 /*
- * Raises peer.mismatch if the peer's port differs both from ours and from what the policy wants
+ * Raises peer.mismatch if the peer's port differs both from ours and from what is wanted
  * of ours: a fault of our own is not the peer's. Returns the finding, or NULL.
  */
 struct finding *pairing_compare(const struct port_offer *ours, const struct traffic_classes *wanted,

@@ -73,7 +73,7 @@ static void add_flows(struct finding *finding, uint32_t flows, const struct path
 static void describe_unreachable(struct finding *finding, const struct track *track,
 				 const struct path_context *context)
 {
-	const char *cause = "no reply in either class";
+	const char *cause = track->diagnosis.no_control ? "no reply" : "no reply in either class";
 
 	if (context->route_error == -ENETUNREACH)
 		cause = "no route";
@@ -88,11 +88,16 @@ static void describe_unreachable(struct finding *finding, const struct track *tr
 static void describe_class(struct finding *finding, const struct track *track,
 			   const struct path_context *context)
 {
+	char label[24];
+
 	(void)track;
-	TEXT_APPEND(finding->summary, "DSCP %u gets no reply while the control class does",
-		    context->dscp);
-	TEXT_FORMAT(finding->fix, "check the switches' ACLs for DSCP %u and their queue %u",
-		    context->dscp, context->priority);
+	if (context->by_pcp)
+		TEXT_FORMAT(label, "VLAN priority %u", context->priority);
+	else
+		TEXT_FORMAT(label, "DSCP %u", context->dscp);
+	TEXT_APPEND(finding->summary, "%s gets no reply while the control class does", label);
+	TEXT_FORMAT(finding->fix, "check the switches' ACLs for %s and their queue %u", label,
+		    context->priority);
 	finding_add_number(finding, "dscp", context->dscp);
 }
 
@@ -143,11 +148,13 @@ static struct finding *begin_rewrite(const struct track *track, const struct rew
 	return finding;
 }
 
-static void add_rewrites(const struct track *track, finding_list *findings)
+static void add_rewrites(const struct track *track, const struct path_context *context,
+			 finding_list *findings)
 {
 	struct tos_leg dscp = track->rewrites.dscp.latest;
-	struct finding *finding =
-		begin_rewrite(track, &track->rewrites.dscp, FINDING_PATH_DSCP, findings);
+	struct finding *finding = context->by_pcp ? NULL
+						  : begin_rewrite(track, &track->rewrites.dscp,
+								  FINDING_PATH_DSCP, findings);
 
 	if (finding) {
 		TEXT_APPEND(finding->summary, "DSCP %u becomes %u", dscp.sent, dscp.seen);
@@ -175,7 +182,7 @@ void path_findings_add(const struct track *track, const struct path_context *con
 			begin(&track->path, faults[fault].id, track->diagnosis.onset_ns, findings);
 	if (finding)
 		faults[fault].describe(finding, track, context);
-	add_rewrites(track, findings);
+	add_rewrites(track, context, findings);
 }
 
 static void describe_count(struct finding *finding, struct loss_count count)

@@ -51,6 +51,7 @@ def finding_of(report: Json, finding_id: str, port: str | None = None) -> Json:
 
 
 def answered(report: Json) -> set[str]:
-    """The addresses that have replied in both classes."""
+    """The addresses that have replied in each class that was probed."""
     return {path["destination"] for path in report["paths"]
-            if path["roce"]["answered"] and path["control"]["answered"]}
+            if path["roce"]["answered"]
+            and (path["control"]["answered"] or not path["control"]["sent"])}

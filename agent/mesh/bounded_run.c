@@ -58,7 +58,8 @@ static bool is_hopeless(const struct rail *rail, const struct lane *lane, int64_
 		rail->endpoint ? endpoint_blocked_since(rail->endpoint, PROBE_CLASS_ROCE) : 0;
 
 	return track->last_doubt_ns - track->first_doubt_ns >= PATIENCE_NS ||
-	       (blocked_ns && now_ns - blocked_ns >= PATIENCE_NS) || lane_is_stranded(lane);
+	       (blocked_ns && now_ns - blocked_ns >= PATIENCE_NS) || lane_is_stranded(lane) ||
+	       lane_leads_nowhere(lane);
 }
 
 /* After a doubt a lane starts over, or the losses set aside would flatter the rest. */

@@ -9,8 +9,7 @@ enum {
 	MAX_LANES = 2 * MAX_FANOUT * MAX_PORT_GIDS
 };
 
-static struct lane *add_lane(struct rail *rail, struct peer *peer, const char *peer_name,
-			     const struct pair *pair)
+static struct lane *add_lane(struct rail *rail, struct peer *peer, const char *peer_name)
 {
 	struct lane *lane = must_alloc(1, sizeof(*lane));
 	struct path *path = &lane->track.path;
@@ -21,8 +20,6 @@ static struct lane *add_lane(struct rail *rail, struct peer *peer, const char *p
 	lane->track.lasting = !rail->setting->pace.endless;
 	TEXT_COPY(path->port, rail->port.name);
 	TEXT_COPY(path->peer, peer_name);
-	path->source = pair->local->address;
-	path->destination = pair->remote->address;
 	TAILQ_INSERT_TAIL(&rail->lanes, lane, link);
 	return lane;
 }
@@ -47,7 +44,7 @@ struct lane *lanes_bind(struct rail *rail, struct peer *peer, const char *peer_n
 	uint32_t mtu = pair->local->mtu < pair->remote->mtu ? pair->local->mtu : pair->remote->mtu;
 
 	if (!lane)
-		lane = add_lane(rail, peer, peer_name, pair);
+		lane = add_lane(rail, peer, peer_name);
 	/* Each endpoint has a Q_Key of its own. */
 	if (lane->remote.qkey != pair->port->qkey || lane->remote.stalls != pair->port->stalls)
 		track_void(&lane->track, now_ns);
@@ -55,6 +52,9 @@ struct lane *lanes_bind(struct rail *rail, struct peer *peer, const char *peer_n
 		track_note_pause(&lane->track, rail->paused_ns);
 	lane->remote = *pair->port;
 	lane->paired = true;
+	lane->track.diagnosis.no_control = rail->offer.no_control || pair->port->no_control;
+	lane->track.path.source = pair->local->address;
+	lane->track.path.destination = pair->remote->address;
 	lane->track.path.large_bytes = mtu;
 	TEXT_COPY(lane->track.path.peer_port, pair->port->name);
 	return lane;
@@ -101,15 +101,30 @@ bool lane_is_stranded(const struct lane *lane)
 	       !route_error_is_remote(lane->route.error);
 }
 
+bool lane_is_routed(const struct lane *lane)
+{
+	const struct path *path = &lane->track.path;
+
+	return lane->route.route && !lane->route.unrouted &&
+	       !address_in_subnet(&path->destination, &path->source);
+}
+
+bool lane_leads_nowhere(const struct lane *lane)
+{
+	return lane->route.unrouted && !lane->cross_rail;
+}
+
 static void follow_route(struct rail *rail, struct lane *lane, int64_t now_ns)
 {
 	struct route_state state = route_of(rail, lane, now_ns);
 	bool wanted = rail->setting->pace.steady_rate > 0 || pacer_wants_extra(&lane->track);
+	bool failed = !state.route && state.failures > lane->route.failures;
 
-	if (wanted && !state.route && state.failures > lane->route.failures &&
-	    route_error_is_remote(state.error))
-		track_unresolved(&lane->track, now_ns);
 	lane->route = state;
+	if (lane_leads_nowhere(lane))
+		track_void(&lane->track, now_ns);
+	else if (wanted && failed && route_error_is_remote(state.error))
+		track_unresolved(&lane->track, now_ns);
 }
 
 /* A send that the adapter holds back is a sign of pause; held long, it is blocked, not lost. */
@@ -170,7 +185,8 @@ void lanes_send(struct rail *rail)
 	int index;
 
 	TAILQ_FOREACH(lane, &rail->lanes, link) {
-		if (count < MAX_LANES && is_live(rail, lane) && lane->route.route) {
+		if (count < MAX_LANES && is_live(rail, lane) && lane->route.route &&
+		    !lane_leads_nowhere(lane)) {
 			tracks[count] = &lane->track;
 			lanes[count++] = lane;
 		}
@@ -197,6 +213,8 @@ struct probe_stats lanes_stats(const struct rail *rail)
 
 			if (!is_live(rail, lane))
 				continue;
+			if (lane->remote.slow)
+				TEXT_COPY(stats.slow_peer, track->path.peer);
 			own->peer_waiting_since_ns = earliest_of(own->peer_waiting_since_ns,
 								 track_silent_since(track, each));
 			if (since_ns)

@@ -159,9 +159,10 @@ struct mesh *mesh_new(struct event_base *loop, const struct mesh_config *config,
 	return mesh;
 }
 
+/* A lost rail is offered as down, so that peers can still pair the others by number. */
 static bool can_be_probed(const struct port *port)
 {
-	return port && port_has_rdma(port) && port->rdma[0];
+	return port && port_has_rdma(port) && (port->rdma[0] || port->lost);
 }
 
 static void drop_rails(struct mesh *mesh, const port_list *remaining)
@@ -232,6 +233,14 @@ void mesh_note_pause(struct mesh *mesh, const char *port, int64_t at_ns)
 
 	if (rail)
 		rail_note_pause(rail, at_ns);
+}
+
+void mesh_note_slow(struct mesh *mesh, const char *port, bool slow)
+{
+	struct rail *rail = find_rail(mesh, port);
+
+	if (rail)
+		rail->offer.slow = slow;
 }
 
 bool mesh_port_stats(const struct mesh *mesh, const char *port, struct probe_stats *stats)

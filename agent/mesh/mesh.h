@@ -35,6 +35,8 @@ void mesh_update(struct mesh *mesh, const struct policy *policy, const port_list
 		 const char *peers);
 /* The port was paused for much of the time up to `at_ns`: silence then is not a path's fault. */
 void mesh_note_pause(struct mesh *mesh, const char *port, int64_t at_ns);
+/* Whether the port is a slow receiver now, for its offer. */
+void mesh_note_slow(struct mesh *mesh, const char *port, bool slow);
 
 /* False if the port is not being probed. */
 bool mesh_port_stats(const struct mesh *mesh, const char *port, struct probe_stats *stats);

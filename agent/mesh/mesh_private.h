@@ -5,6 +5,7 @@
 #include "agent/mesh/mesh.h"
 #include "agent/mesh/rail.h"
 #include "agent/mesh/roster.h"
+#include "probes/census.h"
 
 enum {
 	/* After so many failed requests in a row a peer is silent. */
@@ -29,7 +30,8 @@ struct peer {
 	/* Its last answer. */
 	struct host_offer offer;
 	int64_t offer_asked_ns;
-	int64_t offer_ns; /* 0 if there was none */
+	int64_t offer_ns;     /* 0 if there was none */
+	int64_t addresses_ns; /* of the first answer with these addresses */
 	finding_list findings;
 	bool starting; /* a port of a pair is, at either end */
 
@@ -79,6 +81,16 @@ void peer_poll(struct peer *peer, int64_t now_ns);
 void peer_pair(struct peer *peer, int64_t now_ns);
 /* It has a finding of its own or on a lane, or may be about to. */
 bool peer_is_suspect(const struct peer *peer);
+
+/* addresses.c */
+/* Appends the duplicate addresses, their findings, and those of lanes that lead nowhere. */
+void addresses_report(const struct mesh *mesh, duplicate_list *duplicates, finding_list *findings);
+/* One of those findings names the peer. */
+bool addresses_implicate(const struct peer *peer);
+
+/* coverage.c */
+/* A bounded run must not pass a port, or a host, that it has not measured. */
+void coverage_report(const struct mesh *mesh, struct report *report);
 
 /* rotation.c */
 /* Makes mesh->peers those of the present round, and the suspects of earlier ones. */

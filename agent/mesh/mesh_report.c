@@ -51,6 +51,7 @@ static void report_lane(const struct rail *rail, const struct lane *lane, told_l
 	struct path_context context = {
 		.dscp = rail->port.classes.roce_dscp,
 		.priority = rail->port.classes.roce_priority,
+		.by_pcp = rail->port.classes.by_pcp,
 		.route_error = lane->route.unrouted ? -ENETUNREACH : lane->route.error,
 	};
 
@@ -104,6 +105,8 @@ static struct loss_count count_trusted(const struct rail *rail, struct report *r
 	const struct lane *lane;
 
 	TAILQ_FOREACH(lane, &rail->lanes, link) {
+		if (lane_leads_nowhere(lane))
+			continue;
 		if (lane_is_measured(lane)) {
 			count.probes += lane->track.settled - lane->track.settled_at_doubt;
 			count.lost += lane->track.random_losses;
@@ -132,7 +135,7 @@ static void report_loss(const struct mesh *mesh, const struct rail *rail, struct
 		return;
 	}
 	TAILQ_FOREACH(lane, &rail->lanes, link)
-		if (lane->track.diagnosis.fault != FAULT_NONE)
+		if (lane->track.diagnosis.fault != FAULT_NONE && !lane_leads_nowhere(lane))
 			return;
 	if (mesh->config.once)
 		count = count_trusted(rail, report);
@@ -161,21 +164,37 @@ static void report_idle_rail(const struct mesh *mesh, const struct rail *rail,
 	finding_add_text(finding, "device", "%s", rail->port.rdma);
 }
 
-static void report_rail(const struct mesh *mesh, const struct rail *rail, struct report *report)
+/* Its probes go to whichever host answered ARP last, so their loss says nothing of the fabric. */
+static bool is_ambiguous(const struct lane *lane, const duplicate_list *duplicates)
+{
+	return duplicates_have(duplicates, &lane->track.path.source) ||
+	       duplicates_have(duplicates, &lane->track.path.destination);
+}
+
+static void report_rail(const struct mesh *mesh, const struct rail *rail,
+			const duplicate_list *duplicates, struct report *report)
 {
 	const struct lane *lane;
 	told_list told = { 0 };
+	bool ambiguous = false;
+	bool probed = false;
 
 	*array_push(&report->probes) = lanes_stats(rail);
 	TAILQ_FOREACH(lane, &rail->lanes, link) {
+		ambiguous = ambiguous || is_ambiguous(lane, duplicates);
+		if (lane_leads_nowhere(lane) || is_ambiguous(lane, duplicates))
+			continue;
+		probed = true;
 		report_lane(rail, lane, &told, report);
 		if (lane_is_stranded(lane))
 			report_unmeasured(rail, lane, report);
 	}
 	array_free(&told);
-	if (TAILQ_EMPTY(&rail->lanes))
+	if (ambiguous)
+		return;
+	if (!probed)
 		report_idle_rail(mesh, rail, report);
-	if (!TAILQ_EMPTY(&rail->lanes) || rail->offer.state != OFFER_DOWN)
+	if (probed || rail->offer.state != OFFER_DOWN)
 		report_loss(mesh, rail, report);
 }
 
@@ -203,64 +222,10 @@ static void report_peer(const struct peer *peer, struct report *report)
 	if (!peer->refusals)
 		return;
 	TEXT_FORMAT(finding->fix,
-		    "give this host and %s the same token file, and send their daemons SIGHUP",
+		    "give this host and %s the same roceguard version and token file, or with no "
+		    "token add this host to \"allow\" in its policy; then reload their daemons",
 		    peer->host.name);
 	finding_add_number(finding, "refused_requests", peer->refusals);
-}
-
-/* Where a fault kept the probes from measuring, that fault is the answer. */
-static bool has_an_answer(const struct mesh *mesh, const struct report *report)
-{
-	bool reached = false;
-	const struct peer *peer;
-	const struct rail *rail;
-	const struct lane *lane;
-
-	TAILQ_FOREACH(peer, &mesh->peers, link) {
-		reached = reached || (peer->offer_ns && !peer->missed && !peer->is_self);
-		peer_each_lane(lane, rail, peer) {
-			if (lane_is_measured(lane))
-				return true;
-		}
-	}
-	array_each(finding, &report->findings)
-		if (reached && finding->status == STATUS_FAIL && !finding->waived)
-			return true;
-	return false;
-}
-
-static const char *why_nothing(const struct mesh *mesh)
-{
-	const struct peer *peer;
-
-	if (mesh->roster.failures)
-		return mesh->roster.problem.text;
-	if (!bounded_run_can_probe(mesh))
-		return "no port of this host can send probes";
-	TAILQ_FOREACH(peer, &mesh->peers, link)
-		if (!peer->is_self)
-			return "no path could be measured";
-	return mesh->roster.loaded ? "the list names no other host" : "the list did not arrive";
-}
-
-/* A bounded run that has measured nothing must not pass. */
-static void require_a_peer(const struct mesh *mesh, struct report *report)
-{
-	struct finding *finding = NULL;
-
-	array_each(each, &report->findings) {
-		if (each->id == FINDING_PEER_SILENT) {
-			finding = each;
-			finding->essential = true;
-		}
-	}
-	if (finding)
-		return;
-	finding = finding_unknown(&report->findings, FINDING_PEER_SILENT, NULL,
-				  "no peer was probed: %s", why_nothing(mesh));
-	finding->essential = true;
-	TEXT_COPY(finding->fix, "name another host that runs roceguard, from a port that is up");
-	finding_add_number(finding, "listed", (double)mesh->roster.hosts.count);
 }
 
 void mesh_report(const struct mesh *mesh, struct report *report)
@@ -268,16 +233,19 @@ void mesh_report(const struct mesh *mesh, struct report *report)
 	size_t others = roster_others(&mesh->roster);
 	const struct rail *rail;
 	const struct peer *peer;
+	duplicate_list duplicates = { 0 };
 	size_t probed = 0;
 
+	addresses_report(mesh, &duplicates, &report->findings);
 	TAILQ_FOREACH(rail, &mesh->rails, link)
-		report_rail(mesh, rail, report);
+		report_rail(mesh, rail, &duplicates, report);
+	array_free(&duplicates);
 	TAILQ_FOREACH(peer, &mesh->peers, link) {
 		report_peer(peer, report);
 		probed++;
 	}
-	if (mesh->judged && !has_an_answer(mesh, report))
-		require_a_peer(mesh, report);
+	if (mesh->judged)
+		coverage_report(mesh, report);
 	if (mesh->roster.failures)
 		report_note_unchecked(report, "changes of peers: %s", mesh->roster.problem.text);
 	if (probed < others)

@@ -54,12 +54,16 @@ static struct json_object *port_offer_to_json(const struct port_offer *port)
 	json_put_integer(object, "qkey", port->qkey);
 	json_put_integer(object, "stalls", port->stalls);
 	put_if_known(object, "paused_ms_ago", port->paused_ms_ago);
+	if (port->slow)
+		json_put_bool(object, "slow", true);
 	if (port->speed_mbps)
 		json_put_integer(object, "speed_mbps", port->speed_mbps);
 	member = json_put_object(object, "settings");
 	put_if_known(member, "dscp", port->dscp);
 	put_if_known(member, "priority", port->priority);
 	put_if_known(member, "pfc_mask", port->pfc);
+	json_put_bool(member, "unsure", port->unsure);
+	json_put_bool(member, "no_control", port->no_control);
 	return object;
 }
 
@@ -140,9 +144,12 @@ static bool parse_port(struct json_object *object, struct port_offer *port)
 	port->speed_mbps = speed < 0 ? 0 : (uint32_t)speed;
 	port->stalls = number_of(object, "stalls", INT64_MAX);
 	port->paused_ms_ago = number_of(object, "paused_ms_ago", MAX_MS);
+	port->slow = loose_bool(object, "slow");
 	port->dscp = (int)number_of(settings, "dscp", DSCP_COUNT - 1);
 	port->priority = (int)number_of(settings, "priority", PRIORITY_COUNT - 1);
 	port->pfc = (int)number_of(settings, "pfc_mask", UINT8_MAX);
+	port->unsure = loose_bool(settings, "unsure");
+	port->no_control = loose_bool(settings, "no_control");
 	return rail >= 0 && port->stalls >= 0 && (reachable || port->state != OFFER_UP) &&
 	       parse_addresses(loose_member(object, "gids", json_type_array), port);
 }

@@ -186,6 +186,8 @@ static void take_offer(struct peer *peer, const struct host_offer *offer, int64_
 {
 	struct mesh *mesh = peer->mesh;
 
+	if (!offer_same_addresses(&peer->offer, offer))
+		peer->addresses_ns = now_ns;
 	array_free(&peer->offer.ports);
 	peer->offer = *offer;
 	peer->offer_asked_ns = peer->asked_ns;
@@ -286,5 +288,6 @@ bool peer_is_suspect(const struct peer *peer)
 		if (track_is_suspect(&lane->track))
 			return true;
 	}
-	return finding_worst(&peer->findings, FINDING_PEER_MISMATCH, NULL) != NULL;
+	return finding_worst(&peer->findings, FINDING_PEER_MISMATCH, NULL) ||
+	       addresses_implicate(peer);
 }

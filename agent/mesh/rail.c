@@ -273,11 +273,7 @@ static void describe(struct rail *rail)
 	struct port_offer *offer = &rail->offer;
 
 	offer->rail = port->rail;
-	offer->dscp = port->classes.roce_dscp;
-	offer->priority = settings_priority_of(&port->settings, port->classes.roce_dscp);
-	offer->pfc = settings_known(&port->settings, SETTING_PFC)
-			     ? (int)port->settings.value[SETTING_PFC]
-			     : OFFER_UNKNOWN;
+	offer_describe_classes(port, offer);
 	rail->setting->changed = true;
 	if (rail->endpoint)
 		return;

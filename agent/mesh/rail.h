@@ -81,6 +81,10 @@ void lanes_take_reply(struct rail *rail, const struct probe_message *reply,
 		      const struct arrival *arrival);
 /* It cannot send, for a reason within this host. */
 bool lane_is_stranded(const struct lane *lane);
+/* It crosses a router. */
+bool lane_is_routed(const struct lane *lane);
+/* It leads to the port's partner on another subnet, with no route there: nothing is sent. */
+bool lane_leads_nowhere(const struct lane *lane);
 /* Judges what can be judged. Returns whether a probe has become overdue. */
 bool lanes_advance(struct rail *rail, int64_t now_ns);
 /* Sends the probes that are due. */

@@ -1,44 +1,7 @@
 /* Pairing ports, comparing their settings, and the JSON that describes them. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "agent/mesh/offer_json.h"
-#include "common/text.h"
 #include "probes/pairing.h"
-
-/* Rails are split by '|', addresses by spaces; one that starts with 'v' is on a VLAN. */
-static struct host_offer host_of(const char *description)
-{
-	struct host_offer host = { .host = "a", .incarnation = "1" };
-	char *copy = must(strdup(description));
-	char *rest = copy;
-
-	for (char *rail, *word; (rail = strsep(&rest, "|"));) {
-		struct port_offer *port = array_push(&host.ports);
-
-		*port = (struct port_offer){ .rail = (uint32_t)host.ports.count - 1,
-					     .state = OFFER_UP,
-					     .qp = { 17, 18 },
-					     .dscp = 26,
-					     .priority = 3,
-					     .pfc = 0x08 };
-		while ((word = strsep(&rail, " "))) {
-			struct offered_address *address = &port->addresses[port->address_count++];
-
-			address->ifindex = word[0] == 'v';
-			address->mtu = 4096;
-			assert_int_equal(address_parse(word + address->ifindex, &address->address),
-					 0);
-		}
-	}
-	free(copy);
-	return host;
-}
+#include "tests/unit/offers.h"
 
 static void test_pairs(void **state)
 {
@@ -56,6 +19,8 @@ static void test_pairs(void **state)
 		{ "a peer without rail 0", "10.0.0.1/24|10.0.1.1/24", "10.0.1.2/24",
 		  "|10.0.1.2 |" },
 		{ "routed, and a port missing", "10.1.0.1/31|10.1.1.1/31", "10.2.1.1/31", "||" },
+		{ "one family mistyped", "10.9.0.1/24 fd00::1/64",
+		  "10.0.1.2/24|10.0.0.2/24 fd00::2/64", "fd00::2 10.0.0.2 |" },
 		{ "no common family", "10.0.0.1/24", "fd00::2/64", "|" },
 		{ "our own address", "10.0.0.1/24", "10.0.0.1/24", "|" },
 	};
@@ -149,6 +114,74 @@ static void test_mismatch(void **state)
 	}
 }
 
+/* With no policy, each host takes its own set-up for the right one. */
+static void test_mismatch_between_adopted_set_ups(void **state)
+{
+#define SET_UP(dscp, priority, mask) .roce_dscp = (dscp), .roce_priority = (priority), .pfc = (mask)
+	static const struct {
+		struct traffic_classes ends[2];
+		const char *summary; /* at the first; the second must raise it too */
+	} rows[] = {
+		{ { { SET_UP(10, 0, 1) }, { SET_UP(10, 0, 1) } }, NULL },
+		{ { { SET_UP(3, 3, 0x18) }, { SET_UP(3, 3, 8) } }, NULL },
+		{ { { SET_UP(0, 3, 8), .by_pcp = true }, { SET_UP(26, 3, 8), .by_pcp = true } },
+		  NULL },
+		{ { { SET_UP(24, 3, 8), .unsure = true }, { SET_UP(26, 3, 8) } }, NULL },
+		{ { { SET_UP(10, 0, 1) }, { SET_UP(12, 0, 1) } }, "RoCE DSCP 12 (here 10)" },
+		{ { { SET_UP(10, 0, 1) }, { SET_UP(10, 0, 0) } }, "PFC off (here on)" },
+		{ { { SET_UP(40, 3, 0) }, { SET_UP(40, 5, 32) } },
+		  "PFC for priority 5 on (here off)" },
+		{ { { SET_UP(24, 3, 8), .unsure = true }, { SET_UP(32, 4, 16) } }, "has PFC off" },
+		{ { { SET_UP(0, 3, 8), .by_pcp = true }, { SET_UP(0, 4, 16), .by_pcp = true } },
+		  "RoCE priority 4 (here 3)" },
+	};
+#undef SET_UP
+	static const struct offered_address address = { .mtu = 1024 };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct port ports[2] = { 0 };
+		struct port_offer offers[2] = { 0 };
+		finding_list findings = { 0 };
+
+		for (unsigned end = 0; end < 2; end++) {
+			ports[end].classes = rows[i].ends[end];
+			ports[end].classes.adopted = true;
+			ports[end].settings.known = SETTING_BIT(SETTING_PFC);
+			ports[end].settings.value[SETTING_PFC] = ports[end].classes.pfc;
+			offer_describe_classes(&ports[end], &offers[end]);
+		}
+		for (unsigned end = 0; end < 2; end++)
+			pairing_compare(&offers[end], &ports[end].classes,
+					&(struct pair){ &address, &offers[!end], &address }, "b",
+					&findings);
+		assert_int_equal(findings.count, rows[i].summary ? 2 : 0);
+		array_each(finding, &findings) {
+			if (rows[i].summary)
+				assert_contains(findings.items->summary, rows[i].summary);
+			assert_int_equal(finding->blame, BLAME_PEER);
+			assert_null(strstr(finding->fix, "policy"));
+		}
+		array_free(&findings);
+	}
+}
+
+static void test_only_a_lossy_class_of_its_own_is_a_control(void **state)
+{
+	struct port port = { .classes = { .control_priority = 1, .pfc = 1 } };
+	struct port_offer offer = { 0 };
+
+	(void)state;
+	offer_describe_classes(&port, &offer);
+	assert_false(offer.no_control);
+	port.classes.pfc = 3;
+	offer_describe_classes(&port, &offer);
+	assert_true(offer.no_control);
+	port.classes = (struct traffic_classes){ 0 };
+	offer_describe_classes(&port, &offer);
+	assert_true(offer.no_control);
+}
+
 static void test_an_offer_survives_json(void **state)
 {
 	struct host_offer host = host_of("10.0.0.1/24 fd00::1/64|10.0.1.1/24");
@@ -160,6 +193,8 @@ static void test_an_offer_survives_json(void **state)
 	(void)state;
 	array_each(port, &host.ports)
 		port->pfc = port->rail ? OFFER_UNKNOWN : port->pfc;
+	array_each(port, &host.ports)
+		port->unsure = port->no_control = port->slow = port->rail;
 	json = offer_to_json(&host);
 	assert_int_equal(offer_parse(json_object_to_json_string(json), &parsed, &err), 0);
 	again = offer_to_json(&parsed);
@@ -212,6 +247,8 @@ int main(void)
 		cmocka_unit_test(test_pairs),
 		cmocka_unit_test(test_pairs_across_rails),
 		cmocka_unit_test(test_mismatch),
+		cmocka_unit_test(test_mismatch_between_adopted_set_ups),
+		cmocka_unit_test(test_only_a_lossy_class_of_its_own_is_a_control),
 		cmocka_unit_test(test_an_offer_survives_json),
 		cmocka_unit_test(test_offers_of_other_versions_and_programs),
 	};

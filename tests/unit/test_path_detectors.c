@@ -319,6 +319,22 @@ static void test_recent_figures_forget_a_storm_but_a_bounded_run_does_not(void *
 	path_sim_free(sim);
 }
 
+static void test_without_a_lossy_class_no_control_is_sent_or_cited(void **state)
+{
+	struct path_sim *sim = path_sim_new(1);
+
+	(void)state;
+	for (unsigned peer = 0; peer < SIM_PEERS; peer++)
+		sim->tracks[peer].diagnosis.no_control = true;
+	path_sim_run(sim, 30);
+	assert_int_equal(sim->ever_raised, 0);
+	sim->faults[0].loss[PROBE_CLASS_ROCE] = 1;
+	assert_true(path_sim_run_until(sim, ONLY(PATH_UNREACHABLE), 10));
+	assert_int_equal(sim->ever_raised, ONLY(PATH_UNREACHABLE));
+	assert_int_equal(sim->totals.stats.classes[PROBE_CLASS_CONTROL].sent, 0);
+	path_sim_free(sim);
+}
+
 static void test_a_pass_states_its_bound(void **state)
 {
 	static const struct {
@@ -356,6 +372,7 @@ int main(void)
 		cmocka_unit_test(test_the_next_hop_gets_three_tries),
 		cmocka_unit_test(test_repeated_and_foreign_replies_count_once),
 		cmocka_unit_test(test_recent_figures_forget_a_storm_but_a_bounded_run_does_not),
+		cmocka_unit_test(test_without_a_lossy_class_no_control_is_sent_or_cited),
 		cmocka_unit_test(test_a_pass_states_its_bound),
 	};
 
