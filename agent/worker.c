@@ -6,17 +6,19 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/feed.h"
 #include "agent/host/file.h"
 #include "agent/host/tool.h"
+#include "agent/load/marker.h"
 #include "agent/observe.h"
 #include "agent/watch/privilege.h"
 #include "agent/watch/watch.h"
-#include "common/clock.h"
 #include "common/text.h"
+#include "probes/timing.h"
 
 enum {
 	LOCAL_TIMEOUT_SECONDS = 5,
@@ -30,10 +32,25 @@ enum {
 #define FIRMWARE_WAIT_NS (3 * NS_PER_S)
 /* No tool is started with less time than this to run in. */
 #define FIRMWARE_RUN_NS (1500 * NS_PER_MS)
+/* For a live job to finish once it is asked to: more than mesh_stop() takes. */
+#define STOPPING_NS (10 * NS_PER_S)
 
-static enum exit_code measure(const struct options *options, const struct policy *policy,
-			      int64_t deadline_ns, int feed_fd)
+/* The parent's side of a job. */
+struct collection {
+	const struct worker_job *job;
+	struct report *report;
+	pid_t child;
+	int64_t deadline_ns;
+	bool reported;
+	bool stopping;
+	const char *given_up; /* why; or NULL */
+};
+
+static enum exit_code measure(const struct worker_job *job, int feed_fd)
 {
+	const struct options *options = job->options;
+	const struct policy *policy = job->policy;
+	int64_t deadline_ns = job->deadline_ns;
 	int64_t tools_end_ns = deadline_ns - SAMPLING_NS;
 	struct report report = { 0 };
 	enum exit_code code;
@@ -47,6 +64,8 @@ static enum exit_code measure(const struct options *options, const struct policy
 	tool_limit_time(tools_end_ns - FIRMWARE_RUN_NS, tools_end_ns);
 	report_add_firmware(policy, &report);
 	report.head.incomplete = false;
+	if (options->load)
+		load_marker_prepare(&report.ports);
 	code = watch_once(options, policy, &report, deadline_ns - MARGIN_NS, feed_fd);
 	report_free(&report);
 	return code;
@@ -56,8 +75,7 @@ static enum exit_code measure(const struct options *options, const struct policy
  * A child that is stuck in the kernel outlives us. Were it to hold our own output, whoever reads
  * that would wait for it too, so its messages come through a pipe; a terminal has no such reader.
  */
-static void run_child(const struct options *options, const struct policy *policy,
-		      int64_t deadline_ns, const int feed[2], const int messages[2])
+static void run_child(const struct worker_job *job, const int feed[2], const int messages[2])
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	close(feed[0]);
@@ -66,7 +84,7 @@ static void run_child(const struct options *options, const struct policy *policy
 		dup2(messages[1], STDERR_FILENO);
 	dup2(messages[1], STDOUT_FILENO);
 	close(messages[1]);
-	_exit((int)measure(options, policy, deadline_ns, feed[1]));
+	_exit((int)job->measure(job, feed[1]));
 }
 
 /* Returns false at the end of the pipe. */
@@ -80,31 +98,87 @@ static bool relay_messages(int fd)
 	return got > 0;
 }
 
-/* Returns true if the child closed both pipes before the deadline. */
-static bool collect(int feed_fd, int messages_fd, int64_t deadline_ns, struct report *report)
+/* The child inherits the mask, so that a signal to the whole group reaches it only through us. */
+static int catch_signals(void)
 {
-	struct pollfd pipes[] = { { feed_fd, POLLIN, 0 }, { messages_fd, POLLIN, 0 } };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+/* The first waits for the probes under way, if there are any; a second does not. */
+static void take_signal(struct collection *collection, int fd)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(fd, &signal, sizeof(signal)) < 0)
+		return;
+	if (collection->stopping || !collection->reported)
+		collection->given_up = "it was interrupted";
+	else
+		kill(collection->child, WORKER_STOP_SIGNAL);
+	collection->stopping = true;
+	collection->deadline_ns =
+		earliest_of(collection->deadline_ns, clock_now_ns() + STOPPING_NS);
+}
+
+static void take_live_report(struct collection *collection)
+{
+	const struct worker_job *job = collection->job;
+
+	if (!collection->reported) {
+		privilege_give_up(&(struct error){ 0 });
+		collection->deadline_ns = job->deadline_ns;
+	}
+	collection->reported = true;
+	if (collection->report->head.incomplete)
+		job->on_progress(job->context, collection->report);
+	else /* A thread that is stuck in a driver would keep the pipes open. */
+		collection->given_up = "its last report has come";
+}
+
+/* Until the child has closed both pipes, or we give up on it. */
+static void collect(struct collection *collection, int feed_fd, int messages_fd, int signal_fd)
+{
+	struct pollfd sources[] = { { feed_fd, POLLIN, 0 },
+				    { messages_fd, POLLIN, 0 },
+				    { signal_fd, POLLIN, 0 } };
 	struct policy *echoed = must_alloc(1, sizeof(*echoed));
 	struct feed_reader reader = { 0 };
 
-	while ((pipes[0].fd >= 0 || pipes[1].fd >= 0) && clock_now_ns() < deadline_ns) {
-		if (poll(pipes, COUNT_OF(pipes), clock_ms_until(deadline_ns)) <= 0)
+	while ((sources[0].fd >= 0 || sources[1].fd >= 0) && !collection->given_up) {
+		int received = 0;
+
+		if (clock_now_ns() >= collection->deadline_ns) {
+			collection->given_up = "the deadline passed";
+			break;
+		}
+		if (poll(sources, COUNT_OF(sources), clock_ms_until(collection->deadline_ns)) <= 0)
 			continue;
-		if (pipes[0].revents && feed_receive(feed_fd, &reader, echoed, report) < 0)
-			pipes[0].fd = -1;
-		if (pipes[1].revents && !relay_messages(messages_fd))
-			pipes[1].fd = -1;
+		if (sources[0].revents)
+			received = feed_receive(feed_fd, &reader, echoed, collection->report);
+		if (received < 0)
+			sources[0].fd = -1;
+		if (received > 0 && collection->job->on_progress)
+			take_live_report(collection);
+		if (sources[1].revents && !relay_messages(messages_fd))
+			sources[1].fd = -1;
+		if (sources[2].revents)
+			take_signal(collection, signal_fd);
 	}
 	feed_reader_free(&reader);
 	free(echoed);
-	return pipes[0].fd < 0 && pipes[1].fd < 0;
 }
 
 static void note_unfinished(struct report *report, const char *why)
 {
 	struct finding *finding;
 
-	if (report->findings.count) {
+	if (report->head.observed_ns) {
 		if (report->head.incomplete)
 			report_note_unchecked(report, "the rest: %s", why);
 		return;
@@ -119,38 +193,54 @@ static void note_unfinished(struct report *report, const char *why)
 	finding_add_text(finding, "error", "%s", why);
 }
 
-enum exit_code worker_measure(const struct options *options, const struct policy *policy,
-			      struct report *report)
+enum exit_code worker_run(const struct worker_job *job, struct report *report)
 {
-	double seconds = options->peers ? PEERS_TIMEOUT_SECONDS : LOCAL_TIMEOUT_SECONDS;
-	int64_t deadline_ns =
-		clock_now_ns() +
-		(int64_t)((options->timeout_seconds ? options->timeout_seconds : seconds) *
-			  NS_PER_S);
+	struct collection collection = { job, report, .child = -1,
+					 .deadline_ns = earliest_of(job->deadline_ns,
+								    job->first_report_ns) };
+	int signal_fd = job->on_progress ? catch_signals() : -1;
 	int messages[2];
 	int feed[2];
 	int status = 0;
-	pid_t child = pipe2(feed, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0 ? fork() : -1;
 
-	if (child < 0) {
+	if (pipe2(feed, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0)
+		collection.child = fork();
+	if (collection.child < 0) {
 		note_unfinished(report, "no process could be started");
 		return EXIT_READY;
 	}
-	if (child == 0)
-		run_child(options, policy, deadline_ns, feed, messages);
+	if (collection.child == 0)
+		run_child(job, feed, messages);
 	close(feed[1]);
 	close(messages[1]);
-	if (!collect(feed[0], messages[0], deadline_ns, report)) {
-		kill(child, SIGKILL);
-		note_unfinished(report, "the deadline passed");
-	} else if (waitpid(child, &status, 0) == child && !WIFEXITED(status)) {
-		note_unfinished(report, "the measuring process crashed");
-	}
+	collect(&collection, feed[0], messages[0], signal_fd);
+	if (collection.given_up)
+		kill(collection.child, SIGKILL);
+	else if (waitpid(collection.child, &status, 0) == collection.child && !WIFEXITED(status))
+		collection.given_up = "the measuring process crashed";
+	else if (!report->head.observed_ns)
+		collection.given_up = "the measuring process could not begin";
+	if (collection.given_up)
+		note_unfinished(report, collection.given_up);
 	close(feed[0]);
 	close(messages[0]);
+	if (signal_fd >= 0)
+		close(signal_fd);
+	return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_USAGE ? EXIT_USAGE : EXIT_READY;
+}
+
+enum exit_code worker_measure(const struct options *options, const struct policy *policy,
+			      struct report *report)
+{
+	double usual = options->peers ? PEERS_TIMEOUT_SECONDS : LOCAL_TIMEOUT_SECONDS;
+	double seconds = options->timeout_seconds ? options->timeout_seconds : usual;
+	struct worker_job job = { options, policy, clock_now_ns() + seconds_to_ns(seconds),
+				  .measure = measure };
+	enum exit_code code = worker_run(&job, report);
+
 	/* The report comes from a process that read the network. If that could not leave root, it
 	 * has said so. */
 	if (options->peers)
 		privilege_give_up(&(struct error){ 0 });
-	return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_USAGE ? EXIT_USAGE : EXIT_READY;
+	return code;
 }

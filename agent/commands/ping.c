@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <event2/thread.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 
 #include "agent/commands/commands.h"
+#include "agent/feed.h"
 #include "agent/mesh/mesh.h"
 #include "agent/observe.h"
 #include "agent/watch/monitor.h"
 #include "agent/watch/privilege.h"
+#include "agent/worker.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "exporters/json.h"
@@ -19,13 +20,16 @@
 #include "probes/path_findings.h"
 #include "probes/timing.h"
 
-/* How long to wait for the peer's first answer, without --timeout. */
+/* Without --timeout: how long to wait for the ports to be read, and for the peer's first answer. */
 #define ANSWER_WAIT_NS (10 * NS_PER_S)
+/* The child aims this much short of the deadline, so that its last report arrives. */
+#define MARGIN_NS (100 * NS_PER_MS)
 
 enum {
 	TICK_US = 50000
 };
 
+/* The measuring process's state. */
 struct ping {
 	const struct options *options;
 	const struct policy *policy;
@@ -34,7 +38,7 @@ struct ping {
 	struct monitor *monitor;
 	struct report observed;
 	struct report report;
-	finding_list shown;
+	int feed_fd;
 	int64_t give_up_ns;
 	int64_t next_line_ns; /* 0 until there is a path */
 	unsigned seconds;
@@ -47,6 +51,14 @@ static void measure(struct ping *ping)
 	monitor_report(ping->monitor, clock_now_ns(), &ping->report);
 	mesh_report(ping->mesh, &ping->report);
 	policy_grade(ping->policy, &ping->report.findings);
+}
+
+static void send_report(struct ping *ping, bool incomplete)
+{
+	measure(ping);
+	ping->report.head.incomplete = incomplete;
+	if (feed_send(ping->feed_fd, ping->policy, &ping->report) < 0)
+		event_base_loopbreak(ping->loop);
 }
 
 static void print_path(const struct path *path)
@@ -67,16 +79,21 @@ static void print_path(const struct path *path)
 	putchar('\n');
 }
 
-static void print_news(struct ping *ping)
+/* `context` has the findings that were shown already; with --json it is NULL. */
+static void print_news(void *context, const struct report *report)
 {
-	array_each(path, &ping->report.paths)
+	finding_list *shown = context;
+
+	if (!shown || !report->paths.count)
+		return;
+	array_each(path, &report->paths)
 		print_path(path);
-	array_each(finding, &ping->report.findings) {
+	array_each(finding, &report->findings) {
 		if (finding->status == STATUS_PASS ||
-		    path_findings_find(&ping->shown, finding->id, finding->port, finding->peer))
+		    path_findings_find(shown, finding->id, finding->port, finding->peer))
 			continue;
 		printf("%s: %s\n", finding_kinds[finding->id].name, finding->summary);
-		*array_push(&ping->shown) = *finding;
+		*array_push(shown) = *finding;
 	}
 	fflush(stdout);
 }
@@ -99,10 +116,7 @@ static void await_path(struct ping *ping, int64_t now_ns)
 static void end_second(struct ping *ping, int64_t now_ns)
 {
 	ping->next_line_ns = latest_of(ping->next_line_ns + NS_PER_S, now_ns);
-	if (!ping->options->json) {
-		measure(ping);
-		print_news(ping);
-	}
+	send_report(ping, true);
 	if (++ping->seconds == ping->options->count)
 		stop(ping);
 }
@@ -122,16 +136,11 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 		end_second(ping, now_ns);
 }
 
-/* The first waits for the probes under way; a second does not. */
 static void on_signal(evutil_socket_t number, short what, void *context)
 {
-	struct ping *ping = context;
-
 	(void)number;
 	(void)what;
-	if (ping->stopping)
-		event_base_loopbreak(ping->loop);
-	stop(ping);
+	stop(context);
 }
 
 static void on_overdue(void *context, const char *port)
@@ -144,8 +153,7 @@ static void run(struct ping *ping)
 	struct monitor_config config = { .limits = &ping->policy->thresholds, .mesh = ping->mesh };
 	struct event *events[] = {
 		must(event_new(ping->loop, -1, EV_PERSIST, on_tick, ping)),
-		must(evsignal_new(ping->loop, SIGINT, on_signal, ping)),
-		must(evsignal_new(ping->loop, SIGTERM, on_signal, ping)),
+		must(evsignal_new(ping->loop, WORKER_STOP_SIGNAL, on_signal, ping)),
 	};
 
 	ping->monitor = monitor_new(ping->loop, &config);
@@ -153,9 +161,9 @@ static void run(struct ping *ping)
 	mesh_update(ping->mesh, ping->policy, &ping->observed.ports, NULL);
 	for (size_t i = 0; i < COUNT_OF(events); i++)
 		event_add(events[i], i ? NULL : &(struct timeval){ .tv_usec = TICK_US });
+	send_report(ping, true);
 	event_base_dispatch(ping->loop);
-	measure(ping);
-	ping->report.head.incomplete = !mesh_judged(ping->mesh);
+	send_report(ping, !mesh_judged(ping->mesh));
 	for (size_t i = 0; i < COUNT_OF(events); i++)
 		event_free(events[i]);
 	monitor_free(ping->monitor);
@@ -199,65 +207,90 @@ static int narrow(struct report *observed, const char *name, struct error *err)
 	return 0;
 }
 
-static enum exit_code conclude(const struct ping *ping)
+static void probe(struct ping *ping, int64_t deadline_ns)
 {
-	if (ping->options->json) {
-		json_print(stdout, report_to_json(&ping->report));
-	} else {
-		if (ping->report.paths.count)
-			putchar('\n');
-		paths_print(stdout, &ping->report);
-		table_print_findings(stdout, &ping->report);
-	}
-	return report_exit_code(&ping->report);
-}
-
-static enum exit_code probe(struct ping *ping, struct error *err)
-{
-	int64_t timeout_ns = seconds_to_ns(ping->options->timeout_seconds);
-	int64_t now_ns = clock_now_ns();
 	struct mesh_config config = {
 		.peers = ping->options->operand,
 		.once = true,
 		.live = true,
-		.deadline_ns = timeout_ns ? now_ns + timeout_ns : INT64_MAX,
+		.deadline_ns = deadline_ns - MARGIN_NS,
 		.on_overdue = on_overdue,
 		.context = ping,
 	};
+	struct error err;
 
-	ping->give_up_ns = now_ns + (timeout_ns ? timeout_ns : ANSWER_WAIT_NS);
-	if (privilege_drop(err) == 0)
-		ping->mesh = mesh_new(ping->loop, &config, err);
+	ping->give_up_ns =
+		ping->options->timeout_seconds ? deadline_ns : clock_now_ns() + ANSWER_WAIT_NS;
+	if (privilege_drop(&err) == 0)
+		ping->mesh = mesh_new(ping->loop, &config, &err);
 	if (!ping->mesh) {
-		log_error("%s", err->text);
-		return EXIT_UNKNOWN;
+		log_error("%s", err.text);
+		return;
 	}
 	run(ping);
 	mesh_free(ping->mesh);
-	return conclude(ping);
 }
 
-enum exit_code command_ping(const struct options *options, const struct policy *policy)
+static enum exit_code observe_and_probe(const struct worker_job *job, int feed_fd)
 {
-	struct ping ping = { .options = options, .policy = policy };
-	enum exit_code code = EXIT_USAGE;
+	struct ping ping = { .options = job->options, .policy = job->policy, .feed_fd = feed_fd };
 	struct error err;
-	int rc = check_operand(options->operand, &err);
+	int rc;
 
-	if (!rc) {
-		observe_host(policy, &ping.observed);
-		rc = narrow(&ping.observed, options->port, &err);
-	}
+	observe_host(job->policy, &ping.observed);
+	rc = narrow(&ping.observed, job->options->port, &err);
 	if (rc < 0) {
 		log_error("%s", err.text);
 	} else {
 		evthread_use_pthreads();
 		ping.loop = must(event_base_new());
-		code = probe(&ping, &err);
+		probe(&ping, job->deadline_ns);
 		event_base_free(ping.loop);
 	}
 	report_free(&ping.observed);
 	report_free(&ping.report);
-	array_free(&ping.shown);
+	return rc < 0 ? EXIT_USAGE : EXIT_READY;
+}
+
+static enum exit_code conclude(const struct options *options, const struct report *report)
+{
+	if (options->json) {
+		json_print(stdout, report_to_json(report));
+	} else {
+		if (report->paths.count)
+			putchar('\n');
+		paths_print(stdout, report);
+		table_print_findings(stdout, report);
+	}
+	return report_exit_code(report);
+}
+
+enum exit_code command_ping(const struct options *options, const struct policy *policy)
+{
+	int64_t timeout_ns = seconds_to_ns(options->timeout_seconds);
+	int64_t now_ns = clock_now_ns();
+	finding_list shown = { 0 };
+	struct worker_job job = {
+		.options = options,
+		.policy = policy,
+		.deadline_ns = timeout_ns ? now_ns + timeout_ns : INT64_MAX,
+		.first_report_ns = timeout_ns ? 0 : now_ns + ANSWER_WAIT_NS,
+		.measure = observe_and_probe,
+		.on_progress = print_news,
+		.context = options->json ? NULL : &shown,
+	};
+	struct report report = { 0 };
+	enum exit_code code;
+	struct error err;
+
+	if (check_operand(options->operand, &err) < 0) {
+		log_error("%s", err.text);
+		return EXIT_USAGE;
+	}
+	code = worker_run(&job, &report);
+	if (code != EXIT_USAGE)
+		code = conclude(options, &report);
+	report_free(&report);
+	array_free(&shown);
 	return code;
 }

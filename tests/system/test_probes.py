@@ -217,3 +217,16 @@ def test_check_and_ping_against_daemons(lab):
         endless.signal(signal.SIGINT)
         assert endless.wait().rc == 4
         assert "raise the MTU" in endless.stdout
+
+
+def test_ping_ends_in_time_when_a_driver_hangs(lab):
+    host = lab.hosts[0]
+    host.rails[0].delay_counters(60)
+    try:
+        reader = host.start("exec ethtool -S rail0")
+        wait_for(lambda: "stats" in host.read(f"/proc/{reader.pid}/stack"))
+        result = host.run("roceguard ping --timeout 2 --json host1", check=False, timeout=15)
+    finally:
+        host.rails[0].delay_counters(0)
+    assert (result.rc, result.json()["incomplete"]) == (3, True), result
+    assert "the deadline passed" in result.stdout
