@@ -90,6 +90,7 @@ libroceguard_a_SOURCES = \
 	policies/switch_rules.c policies/switch_rules.h \
 	policies/topology.c policies/topology.h \
 	policies/waivers.c policies/waivers.h \
+	probes/census.c probes/census.h \
 	probes/counter_track.c probes/counter_track.h \
 	probes/dcbx.c probes/dcbx.h \
 	probes/detect_class.c \
@@ -113,7 +114,7 @@ libroceguard_a_SOURCES = \
 	probes/host_yaml.c \
 	probes/lldp.c probes/lldp.h \
 	probes/loss_window.c probes/loss_window.h \
-	probes/offer.h \
+	probes/offer.c probes/offer.h \
 	probes/pacer.c probes/pacer.h \
 	probes/pairing.c probes/pairing.h \
 	probes/path_findings.c probes/path_findings.h \
@@ -166,6 +167,7 @@ libroceguard_a_SOURCES = \
 	probes/load/station_private.h \
 	probes/load/traffic.c \
 	probes/load/wire.c probes/load/wire.h \
+	probes/load/witness.c probes/load/witness.h \
 	exporters/changes.c exporters/changes.h \
 	exporters/counters_json.c exporters/counters_json.h \
 	exporters/explanation.c exporters/explanation.h \
@@ -293,7 +295,9 @@ libroceguard_a_SOURCES = \
 	agent/load/loaded_port.c agent/load/loaded_port.h \
 	agent/load/marker.c agent/load/marker.h \
 	agent/load/meeting.c agent/load/meeting.h \
+	agent/mesh/addresses.c \
 	agent/mesh/bounded_run.c \
+	agent/mesh/coverage.c \
 	agent/mesh/lanes.c \
 	agent/mesh/mesh.c agent/mesh/mesh.h \
 	agent/mesh/mesh_private.h \
@@ -350,6 +354,7 @@ $(PAGE_OBJECT): $(PAGE_ASSETS)
 
 UNIT_TESTS = \
 	tests/unit/test_access \
+	tests/unit/test_census \
 	tests/unit/test_common \
 	tests/unit/test_counter_names \
 	tests/unit/test_counter_track \
@@ -397,6 +402,7 @@ tests_unit_libsupport_a_SOURCES = \
 	tests/unit/fleet_scene.c tests/unit/fleet_scene.h \
 	tests/unit/fleet_sim.c tests/unit/fleet_sim.h \
 	tests/unit/fleet_trial.c \
+	tests/unit/offers.h \
 	tests/unit/path_sim.c tests/unit/path_sim.h \
 	tests/unit/port_sim.c tests/unit/port_sim.h \
 	tests/unit/unit.h

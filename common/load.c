@@ -5,6 +5,15 @@
 #include "common/sample.h"
 #include "common/text.h"
 
+enum {
+	/* A change of route may reorder a probe or two on any fabric. */
+	LEAST_REORDERED = 3,
+	/* That none is lost where so many should be is no chance, even if losses come in bursts. */
+	LEAST_EXPECTED = 30,
+	/* With fewer probes, that none was lost says little. */
+	LEAST_WITNESSES = 100,
+};
+
 const char *load_pattern_name(enum load_pattern pattern)
 {
 	static const char *const names[] = { "pairs", "incast", "halves" };
@@ -75,12 +84,40 @@ double congestion_pauses(const struct congestion *congestion)
 			 congestion->pause_frames[DIRECTION_TX]);
 }
 
+/* If each gap were a loss, so many probes would be missing too. */
+static double losses_expected(const struct congestion *congestion, enum direction direction)
+{
+	double packets = congestion->packets[direction];
+
+	return packets > 0
+		       ? congestion->gaps[direction] / packets * congestion->witnesses[direction]
+		       : 0;
+}
+
+bool congestion_is_reordered(const struct congestion *congestion)
+{
+	/* Some receivers count every packet behind a loss; a sender is told of it once. */
+	enum direction direction = congestion->gaps[DIRECTION_TX] > 0 ? DIRECTION_TX : DIRECTION_RX;
+
+	return congestion->reordering || congestion->reordered_probes >= LEAST_REORDERED ||
+	       (!congestion->lost_probes &&
+		losses_expected(congestion, direction) >= LEAST_EXPECTED);
+}
+
 double congestion_drops(const struct congestion *congestion)
 {
 	double gaps = add_known(congestion->gaps[DIRECTION_RX], congestion->gaps[DIRECTION_TX]);
+	double witnesses =
+		congestion->witnesses[DIRECTION_RX] + congestion->witnesses[DIRECTION_TX];
+	double drops = witnesses >= LEAST_WITNESSES || congestion->lost_probes
+			       ? congestion->lost_probes
+			       : NAN;
 
-	if (congestion->reordering)
-		gaps = NAN;
+	/* If no packet of the load was missed or late, a probe was not lost in its queues. */
+	if (gaps == 0)
+		drops = 0;
+	else if (!congestion_is_reordered(congestion))
+		drops = fmax(drops, gaps);
 	/* A discard here leaves a gap too. That there were none says nothing of the switches. */
-	return congestion->discards > 0 ? fmax(gaps, congestion->discards) : gaps;
+	return congestion->discards > 0 ? fmax(drops, congestion->discards) : drops;
 }

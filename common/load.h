@@ -38,12 +38,16 @@ struct congestion {
 	double notifications; /* CNPs that arrived: our own packets were marked */
 	double probes;        /* that arrived beside the load, to show marks on any adapter */
 	double marked_probes;
+	double lost_probes;
+	double reordered_probes;           /* overtaken by a later one of their flow */
+	double witnesses[DIRECTION_COUNT]; /* the probes that are known to have arrived */
+	double packets[DIRECTION_COUNT];   /* of the load's data */
 	double pause_frames[DIRECTION_COUNT];
 	double gaps[DIRECTION_COUNT]; /* in the sequence: seen here, or reported by the receiver */
 	double discards;              /* by this adapter, in the RoCE priority */
 	double damaged_frames;
 	double ack_timeouts;
-	bool reordering; /* the policy says that gaps are no sign of loss */
+	bool reordering; /* the policy says that the fabric reorders packets */
 };
 
 struct port_load {
@@ -52,7 +56,7 @@ struct port_load {
 	bool changed; /* that was its link, addresses or driver changing during the test */
 	uint32_t link_mbps;
 	uint8_t priority;
-	bool lossless; /* the policy wants PFC on that priority */
+	bool lossless; /* that priority is meant to have PFC */
 	bool ecn;
 	uint32_t flow_count;
 	struct load_flow flows[MAX_LOAD_FLOWS];
@@ -77,6 +81,8 @@ void load_format_rate(double bits_per_second, char out[RATE_TEXT_SIZE]);
 /* The marks that this port saw or was told of; NAN if it could see none. */
 double congestion_marks(const struct congestion *congestion);
 double congestion_pauses(const struct congestion *congestion);
+/* The probes, or the policy, show that gaps come from reordering. */
+bool congestion_is_reordered(const struct congestion *congestion);
 /* At least so many packets to or from this port were lost; NAN if it cannot count them. */
 double congestion_drops(const struct congestion *congestion);
 

@@ -28,6 +28,8 @@ static void put_congestion(struct json_object *object, const struct congestion *
 		{ "cnps_received", seen->notifications },
 		{ "probes", seen->probes },
 		{ "marked_probes", seen->marked_probes },
+		{ "lost_probes", seen->lost_probes },
+		{ "reordered_probes", seen->reordered_probes },
 		{ "pause_frames_received", seen->pause_frames[DIRECTION_RX] },
 		{ "pause_frames_sent", seen->pause_frames[DIRECTION_TX] },
 		{ "drops", congestion_drops(seen) },

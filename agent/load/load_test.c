@@ -20,6 +20,8 @@
 #define CLOSING_NS (1500 * NS_PER_MS)
 /* A host with nothing to send stays this long, for partners that have yet to read why. */
 #define LINGER_NS (500 * NS_PER_MS)
+/* After the last round, for probes that took a slower path than the data. */
+#define STRAGGLERS_NS (300 * NS_PER_MS)
 
 struct load_test {
 	const struct options *options;
@@ -93,6 +95,13 @@ static void run_round(void *context)
 	station_run(task->station, &task->test->round);
 }
 
+static void linger(void *context)
+{
+	const struct task *task = context;
+
+	station_linger(task->station, clock_now_ns() + STRAGGLERS_NS);
+}
+
 static void on_task_done(void *context)
 {
 	struct task *task = context;
@@ -162,6 +171,7 @@ static void measure(struct load_test *test, const struct meeting *meeting,
 		    const struct meeting_config *config, int64_t start_ns, int64_t deadline_ns)
 {
 	int64_t lag_ns = 0;
+	int64_t counted_ns;
 
 	for (size_t i = 0; i < test->ports.count; i++) {
 		loaded_port_begin(&test->ports.items[i], &test->offer.ports.items[i], meeting,
@@ -169,7 +179,9 @@ static void measure(struct load_test *test, const struct meeting *meeting,
 		lag_ns = latest_of(lag_ns, loaded_port_lag_ns(&test->ports.items[i]));
 	}
 	run_rounds(test, start_ns, deadline_ns - CLOSING_NS);
-	answer_until(test, latest_of(start_ns + LINGER_NS, clock_now_ns() + lag_ns));
+	counted_ns = clock_now_ns() + lag_ns;
+	on_all_ports(test, linger);
+	answer_until(test, latest_of(start_ns + LINGER_NS, counted_ns));
 	array_each(port, &test->ports) {
 		loaded_port_end(port);
 		*array_push(&test->report.loads) = port->result;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -37,11 +36,9 @@ static void describe(const struct loaded_port *loaded, struct port_offer *offer)
 				      .state = loaded->station ? OFFER_UP : OFFER_DOWN,
 				      .address_count = port->gid_count,
 				      .paused_ms_ago = OFFER_UNKNOWN,
-				      .dscp = port->classes.roce_dscp,
-				      .priority = OFFER_UNKNOWN,
-				      .pfc = OFFER_UNKNOWN,
 				      .speed_mbps = port->speed_mbps };
 	TEXT_COPY(offer->name, port->name);
+	offer_describe_classes(port, offer);
 	for (uint32_t i = 0; i < port->gid_count; i++)
 		offer->addresses[i].address = port->gids[i].address;
 	if (loaded->station)
@@ -101,7 +98,7 @@ static const char *add_link(struct loaded_port *loaded, const struct port_offer 
 	if (pair.port->state != OFFER_UP)
 		return "the peer's port is busy, down or faulty";
 	if (pair.port->dscp != ours->dscp)
-		return "the peer's policy has another RoCE DSCP";
+		return "the peer has another RoCE DSCP";
 	TEXT_COPY(partner.incarnation, peer->incarnation);
 	partner.port = *pair.port;
 	partner.service = meeting_port_of(&config->hosts->items[host]);
@@ -184,10 +181,10 @@ void loaded_port_begin(struct loaded_port *loaded, const struct port_offer *ours
 	loaded_port_inspect(loaded);
 	if (!loaded->station)
 		return;
+	/* A test that root did not start goes unmarked: a daemon takes it for any other job. */
 	loaded->marker_fd = load_marker_set(loaded->port.name);
-	if (loaded->marker_fd < 0) {
-		refuse(loaded, loaded->marker_fd == -EADDRINUSE ? "another load test uses the port"
-								: strerror(-loaded->marker_fd));
+	if (loaded->marker_fd == -EADDRINUSE) {
+		refuse(loaded, "another load test uses the port");
 		return;
 	}
 	plan_flows(loaded, config);

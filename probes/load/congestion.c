@@ -74,6 +74,9 @@ static void add_evidence(struct finding *finding, const struct port_load *load)
 	finding_add_number(finding, "drops", congestion_drops(seen));
 	finding_add_number(finding, "gaps_received", seen->gaps[DIRECTION_RX]);
 	finding_add_number(finding, "gaps_sent", seen->gaps[DIRECTION_TX]);
+	finding_add_number(finding, "probes", seen->probes);
+	finding_add_number(finding, "lost_probes", seen->lost_probes);
+	finding_add_number(finding, "reordered_probes", seen->reordered_probes);
 	finding_add_number(finding, "discards", seen->discards);
 	finding_add_number(finding, "damaged_frames", seen->damaged_frames);
 }
@@ -89,6 +92,8 @@ static void append_signs(struct finding *finding, const struct congestion *seen)
 		TEXT_APPEND(finding->summary, "%s%s%s%s", i ? ", " : ": ",
 			    counts[i] == 0 ? "no " : "", names[i],
 			    isnan(counts[i]) ? " not counted" : "");
+	if (congestion_is_reordered(seen))
+		TEXT_APPEND(finding->summary, "; the fabric reorders packets");
 }
 
 static void explain_drops(struct finding *finding, const struct port_load *load)
@@ -115,6 +120,21 @@ static void explain_drops(struct finding *finding, const struct port_load *load)
 			    load->priority);
 }
 
+/*
+ * At 400 Gbit/s a link within its error rate may lose a frame during the test. But hardly a probe,
+ * of which there are so few: one that is lost stands for many packets.
+ */
+static bool has_many_drops(const struct congestion *seen, const struct load_tuning *tuning)
+{
+	double packets = seen->packets[DIRECTION_RX] + seen->packets[DIRECTION_TX];
+	double gaps = add_known(seen->gaps[DIRECTION_RX], seen->gaps[DIRECTION_TX]);
+	double implied = seen->lost_probes && gaps > 0
+				 ? fmin(gaps, seen->lost_probes * packets / seen->probes)
+				 : 0;
+
+	return fmax(congestion_drops(seen), implied) >= tuning->drop_count;
+}
+
 /* Own discards are no proof against this host: a switch that ignores pause causes them too. */
 static struct finding *raise_drops(const struct port_load *load, const struct load_tuning *tuning,
 				   finding_list *findings)
@@ -122,8 +142,7 @@ static struct finding *raise_drops(const struct port_load *load, const struct lo
 	struct finding *finding = finding_raise(findings, FINDING_LOAD_LOSSLESS, load->port,
 						"packets were lost under load");
 
-	/* At 400 Gbit/s a link within its error rate may lose a frame during the test. */
-	if (congestion_drops(&load->congestion) < tuning->drop_count)
+	if (!has_many_drops(&load->congestion, tuning))
 		finding->status = STATUS_WARN;
 	explain_drops(finding, load);
 	return finding;
@@ -139,17 +158,11 @@ static struct finding *not_shown(const struct port_load *load, const char *why, 
 	return finding;
 }
 
-/* A fabric that wedges under load loses nothing either, and looks just like a peer that died. */
-static struct finding *note_cut_off(const struct port_load *load, finding_list *findings)
+/* PFC works on this link, and nothing but the gaps speaks of loss. */
+static bool has_unexplained_gaps(const struct congestion *seen)
 {
-	struct finding *finding =
-		not_shown(load, "a flow did not finish",
-			  "if the peer ran to its end, the fabric stalled under load: look for a "
-			  "deadlock in the switches' pause and watchdog counters",
-			  findings);
-
-	finding->essential = true;
-	return finding;
+	return seen->pause_frames[DIRECTION_RX] > 0 && !seen->lost_probes &&
+	       !(seen->discards > 0) && !(seen->damaged_frames > 0);
 }
 
 /* Only the adapter's own counts can show that there was no mark: probes are a sample. */
@@ -179,17 +192,25 @@ static struct finding *judge(const struct port_load *load, const struct load_tun
 {
 	const struct congestion *seen = &load->congestion;
 
-	if (load->lossless && congestion_drops(seen) > 0)
+	if (load->lossless && has_many_drops(seen, tuning) && has_unexplained_gaps(seen))
+		return not_shown(
+			load, "gaps were too rare to tell loss from reordering",
+			"read the switches' discard counters, and check PFC and headroom on "
+			"the links between them; if they spray packets and discard none, set "
+			"load.reordering to 1",
+			findings);
+	if (load->lossless && has_many_drops(seen, tuning))
 		return raise_drops(load, tuning, findings);
+	/* A fabric that wedges under load loses nothing either, and looks like a peer that died. */
 	if (load_was_cut_off(load))
-		return note_cut_off(load, findings);
+		return not_shown(
+			load, "a flow did not finish",
+			"if the peer ran to its end, the fabric stalled under load: look for a "
+			"deadlock in the switches' pause and watchdog counters",
+			findings);
 	if (!load->lossless)
 		return finding_pass(findings, FINDING_LOAD_LOSSLESS, load->port,
-				    "the policy's class is lossy, so drops are no fault");
-	if (seen->reordering)
-		return not_shown(load, "the policy says that the fabric reorders packets",
-				 "read the switches' discard counters around a load test",
-				 findings);
+				    "the RoCE class is lossy, so drops are no fault");
 	if (isnan(congestion_drops(seen)) || isnan(congestion_pauses(seen)))
 		return not_shown(load, "this adapter lacks the counters",
 				 "read the switches' pause and discard counters around a load test",
@@ -202,6 +223,8 @@ static struct finding *judge(const struct port_load *load, const struct load_tun
 				 "it takes three or more hosts that together send faster than one "
 				 "link; five give the most",
 				 findings);
+	if (congestion_drops(seen) > 0)
+		return raise_drops(load, tuning, findings);
 	if (paused_unmarked(load))
 		return warn_unmarked(load, findings);
 	return finding_pass(findings, FINDING_LOAD_LOSSLESS, load->port, "under congestion");

@@ -64,6 +64,19 @@ static void resolve(const struct station *station, struct connection *connection
 		break_on_errno(connection->link, "resolve the peer's address");
 }
 
+/* rdma_cm derives the VLAN priority from the ToS and the egress map, and cannot be told one. */
+static bool is_in_class(const struct station *station, struct connection *connection)
+{
+	const struct traffic_classes *classes = &station->port.classes;
+	const struct rdma_route *route = &connection->id->route;
+
+	if (!classes->by_pcp || !route->num_paths || route->path_rec->sl == classes->roce_priority)
+		return true;
+	link_break(connection->link, "the VLAN's egress map gives rdma_cm priority %u, not %u",
+		   route->path_rec->sl, classes->roce_priority);
+	return false;
+}
+
 static void call(const struct station *station, struct connection *connection)
 {
 	struct greeting greeting = { .index = (uint8_t)(connection -
@@ -74,7 +87,8 @@ static void call(const struct station *station, struct connection *connection)
 					 .rnr_retry_count = RETRIES };
 
 	TEXT_COPY(greeting.incarnation, station->incarnation);
-	if (create_qp(station, connection) && rdma_connect(connection->id, &terms) < 0)
+	if (is_in_class(station, connection) && create_qp(station, connection) &&
+	    rdma_connect(connection->id, &terms) < 0)
 		break_on_errno(connection->link, "connect");
 }
 
@@ -217,7 +231,7 @@ void station_connect(struct station *station, int64_t deadline_ns)
 			link_break(link, "no connection came about in time");
 		link->connected = !link->problem[0];
 	}
-	/* Without a route there are no probes, which only some adapters need to see marks. */
+	/* Without a route there are no probes, and only the counters to go by. */
 	each_link(link, station)
 		if (!link->problem[0])
 			route_open(station->endpoint, &link->partner.local, &link->partner.remote,

@@ -22,7 +22,7 @@ static const struct finding *find_fault(const struct port *port, const struct re
 	return NULL;
 }
 
-/* rdma_cm takes the VLAN priority from the legacy ToS table, and offers no way to set it. */
+/* rdma_cm takes the VLAN priority from the egress map, which only such a class provides for. */
 static bool goes_by_vlan_priority(const struct port *port, const struct report *report)
 {
 	bool tagged = false;
@@ -44,7 +44,7 @@ bool port_is_fit_for_load(const struct port *port, const struct report *report,
 	if (fault)
 		text_format(why, LOAD_PROBLEM_SIZE, "the port fails %s",
 			    finding_kinds[fault->id].name);
-	else if (goes_by_vlan_priority(port, report))
+	else if (!port->classes.by_pcp && goes_by_vlan_priority(port, report))
 		text_format(why, LOAD_PROBLEM_SIZE,
 			    "the port trusts the VLAN priority, which rdma_cm cannot set");
 	else

@@ -8,6 +8,8 @@
 
 /* Of a port's rate in pairs. Incast on links that are shared 16 to 1 still leaves 1.5%. */
 #define COLLAPSED_SHARE 0.005
+/* Of the link speed. Two adapters on one PCIe uplink of the generation before still get 25%. */
+#define UNFILLED_PERCENT 10
 
 /* What a flow is held against. */
 struct yardstick {
@@ -147,6 +149,16 @@ static void note_unmeasured(const struct port_load *load, const struct load_flow
 	TEXT_COPY(finding->peer, flow->peer);
 }
 
+/* All ports may be equally slow. Without congestion, it was not the fabric that held them back. */
+static bool never_filled(const struct port_load *load, const struct load_flow *flow)
+{
+	const struct congestion *seen = &load->congestion;
+
+	return load_link_percent(flow->bits_per_second, flow->link_mbps) < UNFILLED_PERCENT &&
+	       !(congestion_marks(seen) > 0 || congestion_pauses(seen) > 0 ||
+		 congestion_drops(seen) > 0);
+}
+
 static void conclude(const struct port_load *load, const struct load_tuning *tuning,
 		     finding_list *findings)
 {
@@ -163,6 +175,13 @@ static void conclude(const struct port_load *load, const struct load_tuning *tun
 		finding = finding_unknown(findings, FINDING_LOAD_BANDWIDTH, load->port,
 					  "no link speed to hold the floor against: ");
 		TEXT_COPY(finding->fix, "make ethtool show the speed of both ports");
+	} else if (!tuning->floor_percent && never_filled(load, slowest)) {
+		finding = finding_unknown(findings, FINDING_LOAD_BANDWIDTH, load->port,
+					  "bandwidth was not shown, as nothing filled the link: ");
+		TEXT_COPY(
+			finding->fix,
+			"check the PCIe links, the IOMMU and the rate limits on both hosts; if "
+			"this rate is all that they should reach, set load.floor_percent below it");
 	} else {
 		finding = finding_pass(findings, FINDING_LOAD_BANDWIDTH, load->port,
 				       "in pairs, at least ");
@@ -192,35 +211,24 @@ static void judge_bandwidth(const struct port_load *load, const struct load_tuni
 		conclude(load, tuning, &report->findings);
 }
 
+/* What was asked for and not shown is no pass. But a failure says more than "unknown". */
 static void require_an_answer(struct report *report)
-{
-	array_each(finding, &report->findings)
-		if (finding->id == FINDING_LOAD_BANDWIDTH)
-			finding->essential = true;
-}
-
-/* A failure is an answer, and its exit code says more than "unknown". */
-static void yield_to_failures(struct report *report)
 {
 	bool failed = false;
 
 	array_each(finding, &report->findings)
 		failed = failed || (finding->status == STATUS_FAIL && !finding->waived);
 	array_each(finding, &report->findings)
-		if (failed &&
-		    (finding->id == FINDING_LOAD_BANDWIDTH || finding->id == FINDING_LOAD_LOSSLESS))
-			finding->essential = false;
+		if (finding->id == FINDING_LOAD_BANDWIDTH || finding->id == FINDING_LOAD_LOSSLESS)
+			finding->essential = !failed && finding->status == STATUS_UNKNOWN;
 }
 
 static void note_refusal(const struct port_load *load, finding_list *findings)
 {
-	struct finding *finding =
-		not_tested(findings, load->port, load->refusal,
-			   load->changed ? "see the kernel log and the switch port's: a link that "
-					   "drops under load has a bad cable or transceiver"
-					 : "run the load test when the port is idle and sound");
-
-	finding->essential = load->changed;
+	not_tested(findings, load->port, load->refusal,
+		   load->changed ? "see the kernel log and the switch port's: a link that "
+				   "drops under load has a bad cable or transceiver"
+				 : "run the load test when the port is idle and sound");
 }
 
 void load_judge(const struct load_tuning *tuning, struct report *report)
@@ -240,12 +248,10 @@ void load_judge(const struct load_tuning *tuning, struct report *report)
 			report_note_unchecked(report, "loss under load on %s", load->port);
 		any = any || measured;
 	}
-	if (!any)
-		require_an_answer(report);
-	else if (!tuning->floor_percent)
+	if (any && !tuning->floor_percent)
 		report_note_unchecked(report, "bandwidth against the link speed: the policy sets "
 					      "no load.floor_percent");
-	yield_to_failures(report);
+	require_an_answer(report);
 }
 
 void load_judge_absent(const char *why, const char *fix, struct report *report)
@@ -253,5 +259,4 @@ void load_judge_absent(const char *why, const char *fix, struct report *report)
 	not_tested(&report->findings, NULL, why, fix);
 	report_note_unchecked(report, "loss under load");
 	require_an_answer(report);
-	yield_to_failures(report);
 }

@@ -6,8 +6,8 @@
 #include "common/report.h"
 
 /*
- * Appends load.bandwidth and load.lossless for `report->loads`. If nothing was measured, a flow
- * was cut off or a port changed, the verdict becomes unknown, unless something fails.
+ * Appends load.bandwidth and load.lossless for `report->loads`. If any of them is unknown, so
+ * is the verdict, unless something fails.
  */
 void load_judge(const struct load_tuning *tuning, struct report *report);
 /* The same for a test that could not begin. */

@@ -210,14 +210,29 @@ static void take_completions(struct station *station)
 	}
 }
 
-static void count_probe(void *context, const struct probe_message *message,
-			const struct arrival *arrival)
+static struct load_link *link_from(struct station *station, const struct address *source)
+{
+	each_link(link, station)
+		if (address_equal(&link->partner.remote, source))
+			return link;
+	return NULL;
+}
+
+static void take_witness(void *context, const struct probe_message *message,
+			 const struct arrival *arrival)
 {
 	struct station *station = context;
+	struct load_link *link = link_from(station, &arrival->source);
+	struct probe_message reply =
+		wire_reply(message, arrival, WIRE_HEADER_BYTES, arrival->at_ns);
 
-	(void)message;
 	station->probes++;
 	station->marked_probes += (arrival->tos & TOS_ECN_MASK) == TOS_CE;
+	if (!link)
+		return;
+	witness_add(message->is_reply ? &link->replies : &link->requests, message->sequence);
+	if (!message->is_reply && link->route)
+		endpoint_send(station->endpoint, link->route, message->reply_to, &reply);
 }
 
 void station_wait(struct station *station, int64_t until_ns)
@@ -238,7 +253,7 @@ void station_wait(struct station *station, int64_t until_ns)
 	if (sources[0].revents || sources[1].revents)
 		take_completions(station);
 	if (sources[2].revents)
-		endpoint_receive(station->endpoint, count_probe, station);
+		endpoint_receive(station->endpoint, take_witness, station);
 	if (!((sources[0].revents | sources[1].revents | sources[2].revents) & ~POLLIN))
 		return;
 	each_link(link, station)

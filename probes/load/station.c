@@ -234,4 +234,19 @@ void station_count_probes(const struct station *station, struct congestion *cong
 {
 	congestion->probes = (double)station->probes;
 	congestion->marked_probes = (double)station->marked_probes;
+	for (size_t i = 0; i < station->link_count; i++) {
+		const struct load_link *link = &station->links[i];
+		uint32_t mtu = endpoint_mtu_at(station->endpoint, &link->partner.local);
+
+		/* On a link that broke, those that are missing may have found nobody there. */
+		if (link->unfinished_flows)
+			continue;
+		congestion->lost_probes +=
+			witness_missing(&link->requests) + witness_missing(&link->replies);
+		congestion->reordered_probes += link->requests.reordered + link->replies.reordered;
+		congestion->witnesses[DIRECTION_RX] += link->requests.arrived;
+		congestion->witnesses[DIRECTION_TX] += link->replies.arrived;
+		for (enum direction each = 0; mtu && each < DIRECTION_COUNT; each++)
+			congestion->packets[each] += link->flow_bytes[each] / mtu;
+	}
 }

@@ -48,6 +48,8 @@ void station_connect(struct station *station, int64_t deadline_ns);
 /* Whether any link still works. */
 bool station_is_linked(const struct station *station);
 void station_run(struct station *station, const struct station_round *round);
+/* Goes on answering the partners, and waiting for their answers. */
+void station_linger(struct station *station, int64_t until_ns);
 
 /* Fills what was measured of a flow with a partner that was added, or else its problem. */
 void station_result(const struct station *station, size_t host, struct load_flow *flow);

@@ -7,6 +7,7 @@
 #include "probes/endpoint.h"
 #include "probes/load/station.h"
 #include "probes/load/wire.h"
+#include "probes/load/witness.h"
 
 enum {
 	/* Places in each queue beside the data: two signals a round, and the credits. */
@@ -34,6 +35,12 @@ struct load_link {
 	bool connected;                  /* it was, at the end of station_connect() */
 	struct route *route;             /* for probes; or NULL */
 	char problem[LOAD_PROBLEM_SIZE]; /* empty while it works */
+
+	unsigned unfinished_flows;
+	uint32_t witnesses_sent;
+	struct witness_tally requests;
+	struct witness_tally replies;
+	double flow_bytes[DIRECTION_COUNT]; /* of all rounds; for those received, an estimate */
 
 	uint64_t acknowledged_bytes;
 	uint32_t ready_rounds; /* a bit each */

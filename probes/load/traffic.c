@@ -4,8 +4,6 @@
 #include "probes/load/station_private.h"
 #include "probes/timing.h"
 
-#define PROBE_EVERY_NS (20 * NS_PER_MS)
-
 static bool works(const struct load_link *link)
 {
 	return link && !link->problem[0];
@@ -39,18 +37,23 @@ static bool has_data_under_way(struct load_link *link)
 	return false;
 }
 
-/* It shares the data's queues, and unlike the data it shows its receiver how it was marked. */
-static void send_probe(struct station *station, const struct load_link *link, int64_t now_ns)
+/* They share the data's queues, and unlike the data they show how they fared. */
+static void send_witnesses(struct station *station, struct load_link *link, int64_t now_ns)
 {
 	const struct port_offer *port = &link->partner.port;
-	struct probe_message probe = { .probe_class = PROBE_CLASS_ROCE,
-				       .flow = (uint8_t)(now_ns / PROBE_EVERY_NS % ROCE_FLOWS),
-				       .bytes = WIRE_HEADER_BYTES,
-				       .sent_ns = now_ns };
+	struct mailbox to = { port->qp[PROBE_CLASS_ROCE], port->qkey };
 
-	if (link->route)
-		endpoint_send(station->endpoint, link->route,
-			      (struct mailbox){ port->qp[PROBE_CLASS_ROCE], port->qkey }, &probe);
+	if (!link->route || !witness_may_send(&link->replies, link->witnesses_sent))
+		return;
+	for (unsigned i = 0; i < WITNESS_TRAIN; i++) {
+		struct probe_message probe = { .probe_class = PROBE_CLASS_ROCE,
+					       .flow = witness_flow(link->witnesses_sent),
+					       .bytes = WIRE_HEADER_BYTES,
+					       .sequence = link->witnesses_sent,
+					       .sent_ns = now_ns };
+
+		link->witnesses_sent += endpoint_send(station->endpoint, link->route, to, &probe);
+	}
 }
 
 static double rate_since(const struct load_link *link, int64_t begin_ns)
@@ -63,13 +66,13 @@ static void send_from(struct station *station, struct load_link *link, int64_t b
 		      const struct station_round *round)
 {
 	int64_t end_ns = earliest_of(begin_ns + round->duration_ns, round->deadline_ns);
-	int64_t probe_ns = round->part.pattern == LOAD_PAIRS ? end_ns : begin_ns + PROBE_EVERY_NS;
+	int64_t probe_ns = round->part.pattern == LOAD_PAIRS ? end_ns : begin_ns;
 
 	for (int64_t now_ns = begin_ns; now_ns < end_ns && works(link); now_ns = clock_now_ns()) {
 		link_fill(station, link, load_depth_at(&link->shape, rate_since(link, begin_ns)));
 		if (now_ns >= probe_ns) {
-			send_probe(station, link, now_ns);
-			probe_ns = now_ns + PROBE_EVERY_NS;
+			send_witnesses(station, link, now_ns);
+			probe_ns = now_ns + witness_period_ns(rate_since(link, begin_ns));
 		}
 		station_wait(station, earliest_of(end_ns, probe_ns));
 	}
@@ -96,6 +99,7 @@ static void send_flow(struct station *station, struct load_link *link,
 			return;
 	if (!works(link) || !link->acknowledged_bytes)
 		return;
+	link->flow_bytes[DIRECTION_TX] += (double)link->acknowledged_bytes;
 	/* Both fall short: the first by messages that had partly left, this by a resent tail. */
 	sent.bits_per_second = fmax(sent.bits_per_second, rate_since(link, begin_ns));
 	link_signal(link, sent);
@@ -126,6 +130,9 @@ static void await_flow(struct station *station, struct load_link *link,
 	       wait_on(station, link, round->deadline_ns,
 		       "the peer did not finish sending in time"))
 		;
+	link->unfinished_flows += !!isnan(link->rates[DIRECTION_RX][round->number]);
+	link->flow_bytes[DIRECTION_RX] += fmax(0, link->rates[DIRECTION_RX][round->number]) / 8 *
+					  (double)round->duration_ns / (double)NS_PER_S;
 }
 
 /* The peer needs our last signal, which closing the station would take back. */
@@ -134,6 +141,12 @@ static void await_signals(struct station *station, struct load_link *link, int64
 	while (link->connections[0].signals_under_way &&
 	       wait_on(station, link, deadline_ns, "the peer stopped acknowledging"))
 		;
+}
+
+void station_linger(struct station *station, int64_t until_ns)
+{
+	while (station_is_linked(station) && clock_now_ns() < until_ns)
+		station_wait(station, until_ns);
 }
 
 void station_run(struct station *station, const struct station_round *round)
@@ -156,9 +169,10 @@ void station_run(struct station *station, const struct station_round *round)
 	for (size_t i = 0; i < part->source_count; i++)
 		if (sources[i])
 			await_flow(station, sources[i], round);
-	if (target)
+	if (target) {
 		await_signals(station, target, round->deadline_ns);
+		target->unfinished_flows += !!isnan(target->rates[DIRECTION_TX][round->number]);
+	}
 	/* A host with no part sits the round out, to keep in step with the others. */
-	while (station_is_linked(station) && clock_now_ns() < end_ns)
-		station_wait(station, end_ns);
+	station_linger(station, end_ns);
 }

@@ -87,6 +87,44 @@ def test_a_switch_without_pfc_passes_idle_probes_and_fails_under_load(lab):
     assert all(link.counters()["buffer_drops"] > 0 for link in links_of(hosts))
 
 
+def test_a_sprayed_fabric_is_ready_unless_it_lacks_pfc(lab):
+    hosts = lab.hosts[:2]
+    apply(hosts, ONE_RAIL | {"load": {"seconds": 1}})
+    links = [host.rails[0].link for host in hosts]
+    for link in links:
+        link.reorder()
+        link.set_rate(NARROW_MBPS)
+    for result in check_all(hosts, LOAD):
+        finding = finding_of(result.json(), "load.lossless")
+        assert (result.rc, finding["status"]) == (0, "pass"), finding
+        assert "reorders" in finding["summary"] and finding["evidence"]["gaps_sent"] > 0
+    assert lab.fabric.drops() == 0
+    for link in links:
+        link.set_pfc([])
+        link.configure(lossy_bytes=ROOM_FOR_PROBES)
+    for result in check_all(hosts, LOAD):
+        finding = finding_of(result.json(), "load.lossless")
+        assert (result.rc, finding["status"]) == (4, "fail"), finding
+
+
+def test_what_was_not_shown_is_unknown_and_no_user_can_mark_a_port(lab):
+    hosts = lab.hosts[:2]
+    apply(hosts, ONE_RAIL)
+    for link in links_of(hosts):
+        link.configure(ecn_bytes=DEEP, xoff_bytes=DEEP)
+    for result in check_all(hosts, LOAD):
+        assert (result.rc, result.json()["verdict"]) == (3, "unknown"), result
+        assert "not shown" in finding_of(result.json(), "load.lossless")["summary"]
+    marker = hosts[0].run("ls /run/roceguard/load:rail0:*").stdout.strip()
+    for attempt in (f"echo >>{marker}", "echo >/run/roceguard/load:rail0:x",
+                    "flock -n /run/roceguard/load.lock true"):
+        assert hosts[0].run(attempt, user="nobody", check=False).rc != 0
+    with hosts[0].start(f"exec flock {marker} sleep 600", user="nobody"):
+        for result in check_all(hosts, LOAD):
+            assert "refused" not in load_of(result.json(), "rail0"), result
+    assert marker not in hosts[0].run("ls /run/roceguard/load:*").stdout
+
+
 def test_beside_daemons_own_discards_drain_nobody_and_a_busy_port_is_refused(lab):
     hosts = sender, receiver = lab.hosts[:2]
     for link in links_of(hosts):

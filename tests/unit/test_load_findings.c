@@ -4,6 +4,7 @@
 #include "probes/load/congestion.h"
 #include "probes/load/fitness.h"
 #include "probes/load/judge.h"
+#include "probes/load/witness.h"
 #include "tests/unit/unit.h"
 
 #define LINE_RATE 391e9
@@ -21,6 +22,7 @@ enum {
 static struct report report;
 static struct load_tuning tuning;
 static struct counter_set change; /* on every rail */
+static struct congestion probed;  /* the same */
 
 static void count(enum counter counter, enum direction direction, unsigned priority, uint64_t value)
 {
@@ -40,6 +42,16 @@ static void count_congestion(uint64_t marks, uint64_t pauses)
 	count_total(COUNTER_ECN_MARKED, marks);
 	count_total(COUNTER_CNP, marks / 100);
 	count(COUNTER_PFC_PAUSE_FRAMES, DIRECTION_RX, PRIORITY, pauses);
+}
+
+/* What the default rounds send at line rate. */
+static void send_probes(void)
+{
+	probed.probes = 40000;
+	for (enum direction each = 0; each < DIRECTION_COUNT; each++) {
+		probed.witnesses[each] = 20000;
+		probed.packets[each] = 7e7;
+	}
 }
 
 static int healthy(void **state)
@@ -63,6 +75,7 @@ static int healthy(void **state)
 	(void)state;
 	report = (struct report){ 0 };
 	change = (struct counter_set){ 0 };
+	probed = congestion_unknown();
 	tunables_init(load_tunables, &tuning);
 	for (unsigned i = 0; i < RAILS; i++) {
 		struct port_load *load = array_push(&report.loads);
@@ -93,7 +106,7 @@ static enum exit_code judge(void)
 {
 	report.findings.count = report.unchecked.count = 0;
 	array_each(load, &report.loads) {
-		load->congestion = congestion_unknown();
+		load->congestion = probed;
 		congestion_add(&load->congestion, &change, PRIORITY);
 	}
 	load_judge(&tuning, &report);
@@ -187,12 +200,12 @@ static void test_a_slower_link_is_held_against_its_own_speed(void **state)
 	expect(FINDING_LOAD_BANDWIDTH, "rdma0", STATUS_UNKNOWN, "no link speed");
 }
 
-static void test_a_missing_peer_is_unknown_and_decides_only_if_nothing_was_measured(void **state)
+static void test_a_missing_peer_is_unknown(void **state)
 {
 	(void)state;
 	flow_of(0, SEND)->bits_per_second = NAN;
 	TEXT_COPY(flow_of(0, SEND)->problem, "the peer left");
-	assert_int_equal(judge(), EXIT_READY);
+	assert_int_equal(judge(), EXIT_UNKNOWN);
 	expect(FINDING_LOAD_BANDWIDTH, "rdma0", STATUS_UNKNOWN, "not tested: the peer left");
 	array_each(load, &report.loads) {
 		load->flow_count = 0;
@@ -205,10 +218,11 @@ static void test_a_missing_peer_is_unknown_and_decides_only_if_nothing_was_measu
 static void test_drops_blame_the_fabric_even_if_this_adapter_made_them(void **state)
 {
 	(void)state;
-	count_congestion(4000000, 0);
 	count_total(COUNTER_SEQUENCE_NAKS, 2);
 	assert_int_equal(judge(), EXIT_READY);
 	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_WARN, "lost");
+	count_congestion(4000000, 0);
+	assert_int_equal(judge(), EXIT_UNKNOWN);
 	count_total(COUNTER_SEQUENCE_NAKS, 3);
 	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
 	assert_contains(expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_FAIL, "no pauses, drops")->fix,
@@ -235,6 +249,7 @@ static void test_late_acknowledgements_and_a_receiver_not_ready_are_no_drops(voi
 	judge();
 	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_PASS, "no drops");
 	count_total(COUNTER_OUT_OF_SEQUENCE, 12);
+	count_congestion(4000000, 0);
 	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
 }
 
@@ -242,12 +257,16 @@ static void test_no_congestion_or_no_counter_shows_nothing(void **state)
 {
 	(void)state;
 	count_congestion(0, 0);
-	assert_int_equal(judge(), EXIT_READY);
+	assert_int_equal(judge(), EXIT_UNKNOWN);
 	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_UNKNOWN, "not shown, as no congestion arose");
 	change = (struct counter_set){ 0 };
 	count_congestion(4000000, 90000);
-	judge();
+	assert_int_equal(judge(), EXIT_UNKNOWN);
 	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_UNKNOWN, "drops not counted");
+	send_probes();
+	assert_int_equal(judge(), EXIT_READY);
+	probed.lost_probes = 3;
+	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
 }
 
 static void test_marks_must_come_before_pauses(void **state)
@@ -278,30 +297,97 @@ static void test_a_fabric_that_wedges_or_collapses_does_not_pass(void **state)
 	assert_int_equal(judge(), EXIT_UNKNOWN);
 	expect(FINDING_LOAD_LOSSLESS, "rdma1", STATUS_UNKNOWN, "a flow did not finish");
 	count_total(COUNTER_SEQUENCE_NAKS, 900);
+	count_congestion(4000000, 0);
 	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
 }
 
-static void test_a_busy_port_leaves_the_verdict_but_one_that_flaps_does_not(void **state)
+static void test_a_busy_port_is_unknown_unless_something_fails(void **state)
 {
 	struct port_load *load = report.loads.items;
 
 	(void)state;
 	load->flow_count = 0;
 	TEXT_COPY(load->refusal, "some reason");
-	assert_int_equal(judge(), EXIT_READY);
-	load->changed = true;
 	assert_int_equal(judge(), EXIT_UNKNOWN);
+	flow_of(5, SEND)->bits_per_second = LINE_RATE / 15;
+	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
 }
 
-static void test_where_the_fabric_reorders_only_discards_are_drops(void **state)
+static void test_the_policy_may_say_that_the_fabric_reorders(void **state)
 {
 	(void)state;
 	tuning.reordering = 1;
+	send_probes();
 	count_total(COUNTER_OUT_OF_SEQUENCE, 70000);
 	assert_int_equal(judge(), EXIT_READY);
-	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_UNKNOWN, "reorders");
+	expect(FINDING_LOAD_LOSSLESS, NULL, STATUS_PASS, "reorders");
 	count(COUNTER_PRIORITY_DISCARDS, DIRECTION_RX, PRIORITY, 3);
 	assert_int_equal(judge(), EXIT_FAULT_ELSEWHERE);
+}
+
+static void test_gaps_are_told_from_loss_by_the_probes(void **state)
+{
+	static const struct {
+		const char *name;
+		uint64_t naks, out_of_sequence, pauses;
+		double lost, reordered;
+		enum exit_code code;
+	} rows[] = {
+		{ "sprayed, and so are the probes", 900, 900, 90000, 0, 50, EXIT_READY },
+		{ "only connections are sprayed", 500000, 500000, 90000, 0, 0, EXIT_READY },
+		{ "the adapter puts them in order", 0, 9000000, 90000, 0, 0, EXIT_READY },
+		{ "no PFC", 900, 900, 0, 0, 0, EXIT_FAULT_ELSEWHERE },
+		{ "no PFC, and a receiver that counts all behind a loss", 900, 9000000, 0, 0, 0,
+		  EXIT_FAULT_ELSEWHERE },
+		{ "no PFC, and one change of route", 900, 900, 0, 0, 2, EXIT_FAULT_ELSEWHERE },
+		{ "sprayed, with no PFC", 500000, 500000, 0, 1, 50, EXIT_FAULT_ELSEWHERE },
+		{ "little headroom", 9000, 9000, 90000, 1, 0, EXIT_FAULT_ELSEWHERE },
+		{ "too rare to tell", 900, 900, 90000, 0, 0, EXIT_UNKNOWN },
+		{ "probes alone went missing", 0, 0, 90000, 5, 0, EXIT_READY },
+	};
+
+	(void)state;
+	send_probes();
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		count_congestion(4000000, rows[i].pauses);
+		count_total(COUNTER_SEQUENCE_NAKS, rows[i].naks);
+		count_total(COUNTER_OUT_OF_SEQUENCE, rows[i].out_of_sequence);
+		probed.lost_probes = rows[i].lost;
+		probed.reordered_probes = rows[i].reordered;
+		if (judge() != rows[i].code)
+			fail_msg("%s: exit %d", rows[i].name, judge());
+	}
+}
+
+static void test_a_probe_is_reordered_only_within_its_flow(void **state)
+{
+	static const uint32_t arrivals[] = { 4, 5, 0, 1, 2, 3, 7 };
+	struct witness_tally tally = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(arrivals); i++)
+		witness_add(&tally, arrivals[i]);
+	assert_int_equal(tally.reordered, 0);
+	assert_int_equal(witness_missing(&tally), 1);
+	witness_add(&tally, 6);
+	assert_int_equal(tally.reordered, 1);
+	assert_int_equal(witness_missing(&tally), 0);
+	assert_true(witness_may_send(&tally, WITNESS_WINDOW + 4));
+	assert_false(witness_may_send(&tally, WITNESS_WINDOW + 5));
+}
+
+static void test_a_trickle_that_fills_nothing_shows_no_bandwidth(void **state)
+{
+	(void)state;
+	array_each(load, &report.loads)
+		load->lossless = false;
+	count_congestion(0, 0);
+	assert_int_equal(judge(), EXIT_READY);
+	slow_everywhere(SEND, LINE_RATE / 15);
+	assert_int_equal(judge(), EXIT_UNKNOWN);
+	expect(FINDING_LOAD_BANDWIDTH, NULL, STATUS_UNKNOWN, "nothing filled the link");
+	tuning.floor_percent = 6;
+	assert_int_equal(judge(), EXIT_READY);
 }
 
 static struct port *add_port(void)
@@ -329,7 +415,7 @@ static void test_a_waived_failure_neither_refuses_a_port_nor_answers_for_the_tes
 	assert_int_equal(report_exit_code(&report), EXIT_UNKNOWN);
 }
 
-static void test_a_vlan_takes_load_only_where_dscp_is_trusted(void **state)
+static void test_a_vlan_takes_load_only_where_it_can_reach_its_class(void **state)
 {
 	struct port *port = add_port();
 	char why[LOAD_PROBLEM_SIZE];
@@ -340,6 +426,9 @@ static void test_a_vlan_takes_load_only_where_dscp_is_trusted(void **state)
 	port->gids[0].ifindex = 9;
 	assert_false(port_is_fit_for_load(port, &report, why));
 	assert_contains(why, "VLAN priority");
+	port->classes.by_pcp = true;
+	assert_true(port_is_fit_for_load(port, &report, why));
+	port->classes.by_pcp = false;
 	port->settings.dscp.trusted = true;
 	assert_true(port_is_fit_for_load(port, &report, why));
 }
@@ -355,18 +444,20 @@ int main(void)
 			test_a_host_that_is_slow_on_every_rail_fails_and_its_neighbour_passes),
 		ON_A_HEALTHY_HOST(test_floors_apply_only_where_the_policy_sets_them),
 		ON_A_HEALTHY_HOST(test_a_slower_link_is_held_against_its_own_speed),
-		ON_A_HEALTHY_HOST(
-			test_a_missing_peer_is_unknown_and_decides_only_if_nothing_was_measured),
+		ON_A_HEALTHY_HOST(test_a_missing_peer_is_unknown),
 		ON_A_HEALTHY_HOST(test_drops_blame_the_fabric_even_if_this_adapter_made_them),
 		ON_A_HEALTHY_HOST(test_late_acknowledgements_and_a_receiver_not_ready_are_no_drops),
 		ON_A_HEALTHY_HOST(test_no_congestion_or_no_counter_shows_nothing),
+		ON_A_HEALTHY_HOST(test_gaps_are_told_from_loss_by_the_probes),
+		cmocka_unit_test(test_a_probe_is_reordered_only_within_its_flow),
+		ON_A_HEALTHY_HOST(test_a_trickle_that_fills_nothing_shows_no_bandwidth),
 		ON_A_HEALTHY_HOST(test_marks_must_come_before_pauses),
 		ON_A_HEALTHY_HOST(test_a_fabric_that_wedges_or_collapses_does_not_pass),
-		ON_A_HEALTHY_HOST(test_a_busy_port_leaves_the_verdict_but_one_that_flaps_does_not),
-		ON_A_HEALTHY_HOST(test_where_the_fabric_reorders_only_discards_are_drops),
+		ON_A_HEALTHY_HOST(test_a_busy_port_is_unknown_unless_something_fails),
+		ON_A_HEALTHY_HOST(test_the_policy_may_say_that_the_fabric_reorders),
 		ON_A_HEALTHY_HOST(
 			test_a_waived_failure_neither_refuses_a_port_nor_answers_for_the_test),
-		ON_A_HEALTHY_HOST(test_a_vlan_takes_load_only_where_dscp_is_trusted),
+		ON_A_HEALTHY_HOST(test_a_vlan_takes_load_only_where_it_can_reach_its_class),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
