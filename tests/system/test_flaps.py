@@ -59,6 +59,17 @@ def test_only_drops_that_nothing_explains_count(host):
         assert flaps(observe(host)) == {"rail0": ("warn", 1)}
 
 
+def test_setting_a_port_down_shows_with_ipv6_turned_off_too(host):
+    rail = host.rails[0]
+    host.write("/proc/sys/net/ipv6/conf/rail0/disable_ipv6", "1")
+    observe(host)
+    bounce(rail, 3)
+    assert flaps(observe(host)) == {"rail0": ("fail", 3)}
+    host.run("ip link set rail0 down; ip link set rail0 up")
+    rail.wait_for_link()
+    assert flaps(observe(host)) == {"rail0": ("fail", 3)}
+
+
 def test_a_first_check_takes_what_boot_cannot_explain(host):
     bounce(host.rails[0], 14)
     bounce(host.rails[1], 5)

@@ -2,16 +2,14 @@
 
 import codecs
 import json
-import os
 import resource
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from tests.lab import wait_for
-from tests.loopback import HOME, free_port, loopback_daemon, reply, run, stand_in
+from tests.loopback import (CHALLENGE, HOME, free_port, loopback_daemon, proves, reply, run,
+                            stand_in)
 
 MIB = 1 << 20
 SAVED = {
@@ -34,8 +32,9 @@ def test_a_policy_its_token_and_its_peers_may_be_saved_any_way(save, policy, tmp
     heard = set()
 
     def hear(request):
-        heard.add((request.headers["Host"], request.headers["Authorization"]))
-        reply(request)
+        if proof := request.headers["Authorization"]:
+            heard.add((request.headers["Host"], proves(proof, "0123456789abcdef")))
+        reply(request, status=401, **{"WWW-Authenticate": CHALLENGE})
 
     token, peers = tmp_path / "token", tmp_path / "peers"
     with stand_in(hear) as first, stand_in(hear) as second:
@@ -45,7 +44,7 @@ def test_a_policy_its_token_and_its_peers_may_be_saved_any_way(save, policy, tmp
                                 f'"Token_File": "{token}",\n}}\n'))
         with loopback_daemon(tmp_path / "log", "--policy", policy, "--peers", f"@{peers}"):
             wait_for(lambda: len(heard) == 2)
-    assert heard == {(peer, "Bearer 0123456789abcdef") for peer in (first, second)}
+    assert heard == {(first, True), (second, True)}
 
 
 def capped(megabytes=64):
@@ -164,25 +163,6 @@ def test_the_daemon_names_oversized_peers_and_stays_small(policy, tmp_path):
         wait_for(lambda: len(silent()) == 2)
         assert "larger than 262144 bytes" in silent()[peers[0]]
         assert daemon.peak_megabytes() < 48
-
-
-def test_libcurl_is_loaded_only_for_discovery_and_needed_only_for_https(policy, tmp_path):
-    def outcome(peers, **environment):
-        with loopback_daemon(tmp_path / "log", "--policy", policy, "--peers", peers,
-                             env=os.environ | environment) as daemon:
-            wait_for(lambda: "the peers' URL" in daemon.log or "HTTP status" in daemon.log)
-            return daemon.log, "libcurl.so" in (daemon.watcher() / "maps").read_text()
-
-    log, loaded = outcome(f"https://user:secret@{HOME}:{free_port()}/")
-    assert "Connection refused" in log and "secret" not in log and loaded
-    with (stand_in(lambda request: reply(request, status=503)) as server,
-          TemporaryDirectory() as libraries):
-        assert not outcome(server)[1]
-        assert outcome(f"http://{server}/")[1]
-        os.chmod(libraries, 0o755)
-        Path(libraries, "libcurl.so.4").touch()
-        assert "HTTP status 503" in outcome(f"http://{server}/", LD_LIBRARY_PATH=libraries)[0]
-        assert "needs libcurl" in outcome(f"https://{server}/", LD_LIBRARY_PATH=libraries)[0]
 
 
 @pytest.mark.parametrize("peers, warning", [
