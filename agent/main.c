@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "agent/command_line.h"
+#include "agent/host/file.h"
 #include "agent/host/tool.h"
 #include "agent/policy_file.h"
 #include "agent/token_file.h"
@@ -46,6 +47,7 @@ int main(int argc, char **argv)
 	prctl(PR_SET_NAME, "roceguard");
 	if (options.verbose && strcmp(command->name, "daemon") == 0)
 		log_set_level(LOG_LEVEL_DEBUG);
+	file_limit_time(options.timeout_seconds);
 	if (load_policy(command->name, options.policy_path, &policy, &err) < 0 ||
 	    token_file_load_for(command->name, &options, &policy, &err) < 0) {
 		log_error("%s", err.text);

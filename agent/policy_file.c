@@ -26,12 +26,13 @@ int policy_file_load(const char *path, struct policy *policy, struct error *err)
 		policy_file_absent(policy);
 		return 0;
 	}
-	rc = file_read_whole(chosen, MAX_POLICY_BYTES, &text, &length);
+	rc = file_read_named(chosen, MAX_POLICY_BYTES, &text, &length);
 	if (rc == -EFBIG)
 		return error_set(err, rc, "%s: larger than %d KiB", chosen,
 				 MAX_POLICY_BYTES / 1024);
 	if (rc < 0)
-		return error_system(err, rc, "cannot read the policy %s", chosen);
+		return error_set(err, rc, "cannot read the policy %s: %s", chosen,
+				 file_strerror(rc));
 	rc = policy_parse(chosen, text, length, policy, err);
 	free(text);
 	return rc;

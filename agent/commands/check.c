@@ -1,4 +1,5 @@
 #include "agent/commands/commands.h"
+#include "agent/held.h"
 #include "agent/load/load_test.h"
 #include "agent/worker.h"
 #include "common/log.h"
@@ -41,6 +42,7 @@ enum exit_code command_check(const struct options *given, const struct policy *p
 		return EXIT_USAGE;
 	code = worker_measure(&options, policy, &report);
 	if (code != EXIT_USAGE) {
+		held_add(policy, options.peers, &report);
 		report.head.strict = options.strict;
 		if (report.ports.count &&
 		    !finding_worst(&report.findings, FINDING_LOAD_BANDWIDTH, NULL))
