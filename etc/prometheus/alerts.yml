@@ -1,5 +1,5 @@
-# A cause pages once, however many hosts feel it. Warnings, waived findings, ECN marks and pause
-# by itself never alert. Needs recording.yml.
+# A cause pages once, however many hosts feel it. Waived findings, ECN marks and pause by itself
+# never alert, and of the warnings only four that last. Needs recording.yml.
 groups:
   - name: roceguard-pages
     rules:
@@ -12,9 +12,7 @@ groups:
 
       # The wait lets the scrape of a source, if there is one, come in.
       - alert: RoceFabricStuck
-        expr: |
-          job:roceguard_stuck_hosts:count >= 2
-          unless on (job) instance_port:roceguard_storm_source:max5m
+        expr: job:roceguard_stuck_hosts_without_source:count >= 2
         for: 2m
         labels: { severity: page }
         annotations:
@@ -24,8 +22,6 @@ groups:
       - alert: RocePathsFailing
         expr: |
           job:roceguard_lossy_hosts:max2m >= 2
-          unless on (job) instance_port:roceguard_storm_source:max5m
-          unless on (job) job:roceguard_stuck_hosts:count >= 2
           unless on (job) job:roceguard_lossy_hosts:max2m <= job:roceguard_lossy_hosts_explained:max2m
         for: 5m
         labels: { severity: page }
@@ -59,18 +55,16 @@ groups:
       # Whatever a host blames on others, once for the fabric, unless a page covers it.
       - alert: RoceFabricFinding
         expr: |
-          sum by (job, id) (
-            job_id:roceguard_failing_hosts:max2m{blame!="host", id!~"(path|pfc)\\..*"}
-            or (
-              job_id:roceguard_failing_hosts:max2m{blame!="host", id=~"(path|pfc)\\..*"}
-              unless on (job) instance_port:roceguard_storm_source:max5m
-              unless on (job) job:roceguard_stuck_hosts:count >= 2
-              unless on (job) (
+          count by (job, id) (max by (job, instance, id) (
+            instance_port:roceguard_failing_apart_from_pause:max2m{blame!="host"}
+            unless (
+              instance_port:roceguard_failing_apart_from_pause:max2m{id=~"path\\..*|pfc.watchdog"}
+              and on (job) (
                 job:roceguard_lossy_hosts:max2m >= 2
                 unless job:roceguard_lossy_hosts:max2m <= job:roceguard_lossy_hosts_explained:max2m
               )
             )
-          )
+          ))
         for: 10m
         labels: { severity: ticket }
         annotations:
@@ -81,7 +75,7 @@ groups:
       - alert: RoceFaultRecurs
         expr: |
           sum by (job, instance, port, id) (
-            increase(roceguard_findings_raised_total{id=~"link.flap|link.errors|drop.lossless"}[1h])
+            increase(roceguard_findings_raised_total{id=~"link.errors|drop.lossless"}[1h])
           ) >= 3
           unless on (job, instance, port, id) max_over_time(roceguard_finding{status="warn"}[1h])
         labels: { severity: ticket }
@@ -95,13 +89,42 @@ groups:
           count by (job) (max by (job, instance) (
             increase(roceguard_findings_raised_total{id="pfc.stall"}[30m]) >= 3
             unless on (job, instance, port, id) max_over_time(roceguard_finding{status="warn"}[30m])
+            unless on (job, instance, port)
+            max_over_time(instance_port:roceguard_storm_rail:max5m[30m])
           )) >= 2
-          unless on (job) max_over_time(instance_port:roceguard_storm_source:max5m[30m])
         for: 2m
         labels: { severity: ticket }
         annotations:
           summary: "{{ $value }} hosts stall again and again, and no scraped host is the source"
           action: "roceguard incidents on one of them; suspect a deadlock, a switch or a silent host"
+
+      # The waits below are 5 minutes longer than the warning must last, as it is held that long.
+      - alert: RoceSlowReceiver
+        expr: instance_port:roceguard_harmful_warning:max5m{id="pfc.pressure"}
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} {{ $labels.port }} is slow, and holds back its senders"
+          action: "roceguard fabric --hosts LIST names the victims and the fix"
+
+      - alert: RoceDropsLast
+        expr: instance_port:roceguard_harmful_warning:max5m{id="drop.lossless"}
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} {{ $labels.port }} keeps discarding while it pauses"
+          action: "roceguard incidents {{ $labels.instance }}; check its buffers and headroom"
+
+      # Once for the fabric: one job or one shared file is behind many hosts.
+      - alert: RoceJobsInLossyClass
+        expr: |
+          count by (job, id) (max by (job, instance, id) (
+            instance_port:roceguard_harmful_warning:max5m{id=~"traffic.class|job.class"}))
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.id }} on {{ $value }} host(s): jobs send outside the RoCE class"
+          action: "roceguard env on one of them gives the jobs' settings"
 
       - alert: RoceHostUnknown
         expr: |
@@ -137,6 +160,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot read its {{ $labels.source }}"
           action: "see its kernel log for a driver or firmware that hangs"
+
+      # node_exporter goes on serving the file of a timer that has stopped.
+      - alert: RoceguardTextfileStale
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?roce[^/]*"} > 15 * 60
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.file }} on {{ $labels.instance }} is no longer renewed"
+          action: "check the timer that runs roceguard metrics --output"
 
       - alert: RoceguardBadPolicy
         expr: roceguard_policy_reload_failed == 1

@@ -26,17 +26,51 @@ groups:
             )
           ) > bool 0
 
+      # The ports of a source's rail: those of its name, and those of its rail's number.
+      - record: instance_port:roceguard_storm_rail:max5m
+        expr: |
+          group by (job, instance, port) (
+            (roceguard_port_info or instance_port:roceguard_failing:max2m
+              or roceguard_findings_raised_total{id="pfc.stall"})
+            and on (job, port) instance_port:roceguard_storm_source:max5m
+            or roceguard_port_info{rail!=""} and on (job, rail) (
+              roceguard_port_info and on (job, instance, port)
+              instance_port:roceguard_storm_source:max5m)
+          )
+
       # Not held: a storm's victims recover with it.
+      - record: instance_port:roceguard_stuck:max
+        expr: |
+          max by (job, instance, port) (
+            roceguard_finding{id=~"pfc.storm.victim|pfc.stall", status="fail"})
+
       - record: job:roceguard_stuck_hosts:count
+        expr: count by (job) (max by (job, instance) (instance_port:roceguard_stuck:max))
+
+      - record: job:roceguard_stuck_hosts_without_source:count
         expr: |
           count by (job) (max by (job, instance) (
-            roceguard_finding{id=~"pfc.storm.victim|pfc.stall", status="fail"}))
+            instance_port:roceguard_stuck:max unless instance_port:roceguard_storm_rail:max5m))
+
+      # A storm or a deadlock explains only what pause can do, and only on its own rail.
+      - record: instance_port:roceguard_failing_apart_from_pause:max2m
+        expr: |
+          instance_port:roceguard_failing:max2m unless (
+            instance_port:roceguard_failing:max2m{id=~"pfc\\..*|path.loss|path.class|path.flows"}
+            and on (job, instance, port) (
+              instance_port:roceguard_storm_rail:max5m
+              or instance_port:roceguard_failing:max2m and on (job, port) (
+                instance_port:roceguard_stuck:max
+                and on (job) job:roceguard_stuck_hosts_without_source:count >= 2)
+            )
+          )
 
       # A port's own wrong DSCP map also misplaces its probes.
       - record: job:roceguard_lossy_hosts:max2m
         expr: |
           count by (job) (max by (job, instance) (
-            instance_port:roceguard_failing:max2m{id=~"path\\..*|pfc.watchdog", id!="path.priority"}
+            instance_port:roceguard_failing_apart_from_pause:max2m{
+              id=~"path\\..*|pfc.watchdog", id!="path.priority"}
             or (
               instance_port:roceguard_failing:max2m{id="path.priority"}
               unless on (job, instance, port) instance_port:roceguard_failing:max2m{id="qos.dscp"}
@@ -44,10 +78,21 @@ groups:
           ))
 
       # A host with a bad link also costs probes to the peers that it meets in two minutes.
+      # link.flap stands for hours, and explains loss only while the carrier still drops.
       - record: job:roceguard_lossy_hosts_explained:max2m
         expr: |
           16 * count by (job) (max by (job, instance) (
-            instance_port:roceguard_failing:max2m{blame="host", id=~"link.errors|link.flap|drop.lossless"}))
+            instance_port:roceguard_failing:max2m{blame="host", id=~"link.errors|drop.lossless"}
+            or instance_port:roceguard_failing:max2m{id="link.flap"}
+            and on (job, instance, port) increase(roceguard_carrier_drops_total[5m]) > 0
+          ))
+
+      # The few warnings that cost jobs dearly if they last. They come and go with the traffic.
+      - record: instance_port:roceguard_harmful_warning:max5m
+        expr: |
+          max by (job, instance, port, id) (max_over_time(roceguard_finding{
+            status="warn", blame="host", id=~"pfc.pressure|drop.lossless|traffic.class|job.class"
+          }[5m]))
 
   - name: roceguard-rates
     rules:

@@ -138,14 +138,14 @@ tests:
         eval_time: 30m
         exp_samples: [{ value: 2 }]
 
-  - name: link.flap raised three times in an hour is a ticket; twice is not
+  - name: link.errors raised three times in an hour is a ticket; twice is not
     interval: 30s
     input_series:
       - series: roceguard_ready{job="roceguard",instance="a"}
         values: 1x130
-      - series: roceguard_findings_raised_total{job="roceguard",instance="a",port="rail0",id="link.flap"}
+      - series: roceguard_findings_raised_total{job="roceguard",instance="a",port="rail0",id="link.errors"}
         values: 0x30 1x30 2x30 3x30
-      - series: roceguard_findings_raised_total{job="roceguard",instance="b",port="rail0",id="link.flap"}
+      - series: roceguard_findings_raised_total{job="roceguard",instance="b",port="rail0",id="link.errors"}
         values: 0x30 1x30 2x61
     promql_expr_test:
       - expr: count(max_over_time(ALERTS{alertstate="firing"}[1h])) or vector(0)
@@ -155,9 +155,9 @@ tests:
       - alertname: RoceFaultRecurs
         eval_time: 1h
         exp_alerts:
-          - exp_labels: { severity: ticket, job: roceguard, instance: a, port: rail0, id: link.flap }
+          - exp_labels: { severity: ticket, job: roceguard, instance: a, port: rail0, id: link.errors }
             exp_annotations:
-              summary: link.flap keeps returning on a rail0
+              summary: link.errors keeps returning on a rail0
               action: roceguard incidents a
 
   - name: a silent, a blind and a misconfigured agent are tickets
@@ -266,3 +266,72 @@ tests:
       - expr: count(max_over_time(ALERTS{alertstate="firing",severity="page"}[30m])) or vector(0)
         eval_time: 30m
         exp_samples: [{ value: 1 }]
+
+  - name: a port that vanished is one ticket; a spare that is down is none
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_port_up{job="roceguard",instance="a",port="rail1"}
+        values: 1x9 0x50
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail1",id="link.state",status="fail",blame="host"}
+        values: _x10 1x50
+      - series: roceguard_port_up{job="roceguard",instance="b",port="spare"}
+        values: 0x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceHostFailing"}', value: 1 }
+
+  - name: one drop of the carrier is nothing
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="link.flap",status="warn",blame="host"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples: []
+
+  - name: three are a ticket, and do not hide a spine for the hours that they stand
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="link.flap",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_carrier_drops_total{job="roceguard",instance="a",port="rail0"}
+        values: 3x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceHostFailing"}', value: 1 }
+          - { labels: '{alertname="RocePathsFailing"}', value: 1 }
+
+  - name: while it flaps, its peers do not page
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="link.flap",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_carrier_drops_total{job="roceguard",instance="a",port="rail0"}
+        values: 3+1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceHostFailing"}', value: 1 }
+          - { labels: '{alertname="RoceFabricFinding"}', value: 1 }

@@ -22,7 +22,7 @@ tests:
         values: 0+15x130
       - series: roceguard_pfc_pause_seconds_total{job="roceguard",instance="a",port="rail0",priority="4",direction="rx"}
         values: 0+3x130
-      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.pressure",status="warn",blame="host"}
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.pressure",status="warn",blame="fabric"}
         values: 1x130
       - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="pfc.hol",status="warn",blame="fabric"}
         values: 1x130

@@ -236,3 +236,110 @@ tests:
       - expr: count(max_over_time(ALERTS{alertstate="firing"}[30m])) or vector(0)
         eval_time: 30m
         exp_samples: [{ value: 1 }]
+
+  - name: a storm does not silence loss on another rail
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.storm.source",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail0",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceStormSource"}', value: 1 }
+          - { labels: '{alertname="RocePathsFailing"}', value: 1 }
+
+  - name: nor a deadlock there
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.storm.source",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail1",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail1",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceStormSource"}', value: 1 }
+          - { labels: '{alertname="RoceFabricStuck"}', value: 1 }
+
+  - name: nor, on its own rail, what pause cannot do
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.storm.source",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail0",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="d",port="rail0",id="path.mtu",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceStormSource"}', value: 1 }
+          - { labels: '{alertname="RoceFabricFinding"}', value: 1 }
+
+  - name: its rail is known by number where the names differ
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.storm.source",status="fail",blame="host"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="eth4",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="eth4",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_port_info{job="roceguard",instance="a",port="rail0",rail="0"}
+        values: 1x60
+      - series: roceguard_port_info{job="roceguard",instance="b",port="eth4",rail="0"}
+        values: 1x60
+      - series: roceguard_port_info{job="roceguard",instance="c",port="eth4",rail="0"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceStormSource"}', value: 1 }
+
+  - name: a deadlock does not silence loss on another rail
+    interval: 30s
+    input_series:
+      - series: roceguard_ready{job="roceguard",instance="a"}
+        values: 1x130
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail0",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail0",id="pfc.stall",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="b",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+      - series: roceguard_finding{job="roceguard",instance="c",port="rail1",id="path.loss",status="fail",blame="fabric"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RoceFabricStuck"}', value: 1 }
+          - { labels: '{alertname="RocePathsFailing"}', value: 1 }

@@ -23,8 +23,8 @@ def test_rules(cases):
 @pytest.mark.parametrize("failing, pages", [
     ({"link.mtu": 3}, 0),
     ({"link.mtu": 4}, 1),
-    ({"link.flap": 1, "path.loss": 16}, 0),
-    ({"link.flap": 1, "path.loss": 17}, 1),
+    ({"link.errors": 1, "path.loss": 16}, 0),
+    ({"link.errors": 1, "path.loss": 17}, 1),
 ])
 def test_bounds_that_take_many_hosts(failing, pages, tmp_path):
     series = [f'roceguard_ready{{job="roceguard",instance="h{host}"}}' for host in range(31)]
