@@ -147,12 +147,14 @@ libroceguard_a_SOURCES = \
 	probes/fleet/pauses.c \
 	probes/fleet/peers.c \
 	probes/fleet/picks.h \
+	probes/fleet/places.c probes/fleet/places.h \
 	probes/fleet/pressure.c \
 	probes/fleet/roll_call.c \
 	probes/fleet/scatter.c \
 	probes/fleet/scopes.c probes/fleet/scopes.h \
 	probes/fleet/sets.h \
 	probes/fleet/settle.c \
+	probes/fleet/testimony.c probes/fleet/testimony.h \
 	probes/fleet/topology.c \
 	probes/fleet/troubles.c \
 	probes/fleet/ttl_leaves.c \

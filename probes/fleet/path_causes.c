@@ -1,6 +1,7 @@
 /* The words and the evidence of fabric.link and fabric.switch. */
 #include "common/text.h"
 #include "probes/fleet/causes.h"
+#include "probes/fleet/places.h"
 
 /* What the edges and symptoms of one cause add up to. */
 struct dossier {
@@ -156,134 +157,6 @@ static void add_reproduction(const struct inquiry *inquiry, const struct dossier
 	}
 }
 
-static void name_ports(const struct inquiry *inquiry, uint32_t index, char *out, size_t size)
-{
-	struct cause *cause = cause_at(inquiry, index);
-	const struct node *node = &inquiry->nodes.items[inquiry->scopes.items[index].index];
-	struct name_list ports = { 0 };
-
-	if (cause->finding.port[0] || node->ref.host == FLEET_NONE) {
-		cause_name_port(inquiry, node, &cause->finding, out, size);
-		if (node->ref.host == FLEET_NONE)
-			TEXT_COPY(cause->finding.peer, node->host_name);
-		return;
-	}
-	array_each(port, &inquiry->fleet->hosts.items[node->ref.host].ports)
-		if (port->culprit && port->cause == index)
-			name_list_add(&ports, "%s", port->name);
-	for (size_t ghost = inquiry->first_node[inquiry->fleet->hosts.count];
-	     ghost < inquiry->nodes.count; ghost++)
-		if (inquiry->nodes.items[ghost].cause == index)
-			name_list_add(&ports, "%s", inquiry->nodes.items[ghost].port_name);
-	text_format(out, size, "%s %s", node->host_name, name_list_end(&ports));
-	finding_add_text(&cause->finding, "ports", "%s", ports.text);
-}
-
-static void name_leaf(const struct leaf *leaf, char *out, size_t size)
-{
-	static const char *const articles[] = {
-		[LEAF_BY_LLDP] = "", [LEAF_BY_TTL] = "the leaf of ", [LEAF_BY_SUBNET] = "subnet "
-	};
-
-	text_append(out, size, "%s%s", articles[leaf->source], leaf->name);
-}
-
-static void name_plane(const struct inquiry *inquiry, uint32_t index, char *out, size_t size)
-{
-	struct name_list leaves = { 0 };
-	uint32_t rail = FLEET_NONE;
-	bool one_rail = true;
-
-	array_each(leaf, &inquiry->fleet->leaves)
-		if (leaf->plane == inquiry->scopes.items[index].index)
-			name_list_add(&leaves, "%s", leaf->name);
-	array_each(ref, &cause_at(inquiry, index)->victims) {
-		uint32_t own = fleet_port_at(inquiry->fleet, *ref)->rail;
-
-		one_rail = one_rail && (rail == FLEET_NONE || rail == own);
-		rail = own;
-	}
-	text_format(out, size, "across the %s", leaves.count ? "spines" : "switches");
-	if (one_rail && rail != FLEET_NONE) {
-		text_append(out, size, " of rail %u", rail);
-		finding_add_number(&cause_at(inquiry, index)->finding, "rail", rail);
-	}
-	if (leaves.count)
-		finding_add_text(&cause_at(inquiry, index)->finding, "leaves", "%s",
-				 name_list_end(&leaves));
-}
-
-static void name_switches(const struct inquiry *inquiry, uint32_t index, char *out, size_t size)
-{
-	const struct leaf *leaves = inquiry->fleet->leaves.items;
-	enum scope_kind kind = inquiry->scopes.items[index].kind;
-	const uint32_t *blamed = cause_at(inquiry, index)->leaves;
-
-	if (kind == SCOPE_PLANE) {
-		name_plane(inquiry, index, out, size);
-		return;
-	}
-	text_format(out, size,
-		    kind == SCOPE_PAIR   ? "between "
-		    : kind == SCOPE_LEAF ? "through "
-					 : "that leave ");
-	name_leaf(&leaves[blamed[0]], out, size);
-	if (kind == SCOPE_PAIR) {
-		text_append(out, size, " and ");
-		name_leaf(&leaves[blamed[1]], out, size);
-	}
-}
-
-static void name_candidate(const struct inquiry *inquiry, struct scope scope, char *out,
-			   size_t size)
-{
-	static const char *const openings[SCOPE_KIND_COUNT] = { "the link of ", "the way from ",
-								"an uplink of ", "", "a spine" };
-	const struct fleet *fleet = inquiry->fleet;
-
-	text_format(out, size, "%s", openings[scope.kind]);
-	if (scope.kind == SCOPE_PORT) {
-		text_append(out, size, "%s %s", inquiry->nodes.items[scope.index].host_name,
-			    inquiry->nodes.items[scope.index].port_name);
-	} else if (scope.kind == SCOPE_PAIR) {
-		const uint32_t *leaves = fleet->leaf_pairs.items[scope.index].leaves;
-
-		name_leaf(&fleet->leaves.items[leaves[0]], out, size);
-		text_append(out, size, " to ");
-		name_leaf(&fleet->leaves.items[leaves[1]], out, size);
-	} else if (scope.kind != SCOPE_PLANE) {
-		name_leaf(&fleet->leaves.items[scope.index], out, size);
-	}
-}
-
-static int widest_first(const void *a, const void *b)
-{
-	const struct scope *first = &((const struct candidate *)a)->scope;
-	const struct scope *second = &((const struct candidate *)b)->scope;
-
-	return first->kind != second->kind ? COMPARE(second->kind, first->kind)
-					   : COMPARE(first->index, second->index);
-}
-
-static void add_candidates(const struct inquiry *inquiry, uint32_t index)
-{
-	const struct candidate *last = NULL;
-	struct name_list names = { 0 };
-
-	array_each(candidate, &inquiry->candidates) {
-		char name[160];
-
-		if (candidate->cause != index || (last && widest_first(last, candidate) == 0))
-			continue;
-		name_candidate(inquiry, candidate->scope, name, sizeof(name));
-		name_list_add(&names, "%s", name);
-		last = candidate;
-	}
-	if (names.count)
-		finding_add_text(&cause_at(inquiry, index)->finding, "candidates", "%s",
-				 name_list_end(&names));
-}
-
 static void describe_open(const struct inquiry *inquiry, uint32_t index,
 			  const struct dossier *dossier)
 {
@@ -296,7 +169,7 @@ static void describe_open(const struct inquiry *inquiry, uint32_t index,
 	TEXT_COPY(finding->fix,
 		  "change nothing yet, and ask again in half a minute. If it stays "
 		  "open, add the reports of the hosts around these, and turn on LLDP");
-	add_candidates(inquiry, index);
+	place_add_candidates(inquiry, index);
 	finding_add_number(finding, "paths", (double)dossier->failing);
 	finding_add_number(finding, "lost", (double)dossier->lost);
 }
@@ -311,10 +184,7 @@ static void describe(const struct inquiry *inquiry, uint32_t index, const struct
 	char place[200];
 
 	finding_add_text(finding, "scope", "%s", scope_names[kind]);
-	if (kind == SCOPE_PORT)
-		name_ports(inquiry, index, place, sizeof(place));
-	else
-		name_switches(inquiry, index, place, sizeof(place));
+	place_name(inquiry, index, place, sizeof(place));
 	TEXT_FORMAT(finding->summary, "%zu paths %s%s %s", dossier->failing,
 		    kind == SCOPE_PORT ? "to " : "", place, troubles[trouble].effect);
 	if (troubles[trouble].fix)
@@ -330,7 +200,7 @@ static void describe(const struct inquiry *inquiry, uint32_t index, const struct
 	}
 	finding_add_number(finding, "paths", (double)dossier->failing);
 	finding_add_number(finding, "lost", (double)dossier->lost);
-	add_candidates(inquiry, index);
+	place_add_candidates(inquiry, index);
 	if (dossier->worst && kind != SCOPE_PORT)
 		add_reproduction(inquiry, dossier, finding);
 	if (dossier->example)
@@ -348,7 +218,6 @@ void path_causes_describe(struct inquiry *inquiry)
 			add_edge(inquiry, edge, dossiers);
 	for (uint32_t host = 0; host < inquiry->fleet->hosts.count; host++)
 		add_host(inquiry, host, dossiers);
-	array_sort(&inquiry->candidates, widest_first);
 	for (uint32_t plane = 0; plane < inquiry->fleet->planes; plane++) {
 		uint32_t cause = inquiry->open_causes[plane];
 

@@ -27,9 +27,9 @@ TIMED_SEED = 99
 TIMED_RUNS = 5
 
 
-def run_trials(program: Path, hosts: int, first_seed: int, count: int) -> Counter[str]:
+def run_trials(program: Path, mode: list[str], first_seed: int, count: int) -> Counter[str]:
     def run(seeds: range) -> Counter[str]:
-        command = [str(program), "trials", str(hosts), str(seeds.start), str(len(seeds))]
+        command = [str(program), *mode, str(seeds.start), str(len(seeds))]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
         return Counter(json.loads(done.stdout))
 
@@ -39,7 +39,7 @@ def run_trials(program: Path, hosts: int, first_seed: int, count: int) -> Counte
 
 
 def measure_accuracy(program: Path, hosts: int, first_seed: int, count: int) -> bool:
-    score = run_trials(program, hosts, first_seed, count)
+    score = run_trials(program, ["trials", str(hosts)], first_seed, count)
     kinds = [key.split()[1] for key in score if key.startswith("faults ")]
     faults, located = (sum(score[f"{what} {kind}"] for kind in kinds)
                        for what in ("faults", "located"))
@@ -52,6 +52,15 @@ def measure_accuracy(program: Path, hosts: int, first_seed: int, count: int) -> 
           f"({score['wrong'] / max(score['findings'], 1):.2%}); "
           f"{score['symptoms']} symptoms explained, {score['unexplained']} failures left over")
     return located >= LEAST_LOCATED * faults and score["wrong"] <= MOST_WRONG * score["findings"]
+
+
+def measure_early(program: Path, kind: str, first_seed: int, count: int) -> bool:
+    score = run_trials(program, ["early", kind], first_seed, count)
+    print(f"{count} {kind} faults from their onset: of {score['answers']} answers, "
+          f"{score['sound links']} name a sound link, {score['elsewhere']} a sound switch and "
+          f"{score['open']} give candidates; {score['located']} located, after a mean of "
+          f"{score['seconds'] / max(score['located'], 1):.1f} s", flush=True)
+    return not score["sound links"]
 
 
 def run_command(directory: str) -> tuple[float, float, float]:
@@ -85,6 +94,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000, help="at 1,000 hosts")
     parser.add_argument("--large-trials", type=int, default=20, help="at 10,000 hosts")
+    parser.add_argument("--early-trials", type=int, default=50, help="of each kind of fault")
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     arguments = parser.parse_args()
     build = paths.product().parent
@@ -94,6 +104,8 @@ def main() -> int:
     small, large = measure_costs(program, 1000, 10_000)
     met = large[0] < LIMIT_SECONDS and large[2] < LIMIT_MIB and large[1] <= MOST_GROWTH * small[1]
     met &= measure_accuracy(program, 1000, arguments.first_seed, arguments.trials)
+    for kind in ("spine", "uplink", "leaf", "link"):
+        met &= measure_early(program, kind, arguments.first_seed, arguments.early_trials)
     # Too few for a percentage to be a target.
     measure_accuracy(program, 10_000, arguments.first_seed, arguments.large_trials)
     print("Every target is met." if met else "A target is missed.")

@@ -1,8 +1,10 @@
 """`fabric` on the lab's lossy links and spines. Its storm and deadlock are in test_pause.py."""
 
+import pytest
+
 from tests.daemon import daemons
 from tests.fabric_answers import ask, causes, only_cause, victims
-from tests.lab import faults, wait_for
+from tests.lab import Incast, faults, wait_for
 from tests.probing import apply, check_all
 
 # One RoCE-class datagram from each of some UDP source ports.
@@ -24,6 +26,12 @@ def wait_for_cause(lab, finding_id, hosts):
                 and only_cause((code, report), finding_id))
 
     return wait_for(explained, timeout=90, interval=0.1, what=finding_id)
+
+
+def ask_checks(lab):
+    for host, result in zip(lab.hosts, check_all(lab.hosts)):
+        lab.hosts[-1].write(f"/tmp/checks/{host.name}.json", result.stdout)
+    return ask(lab, "--from /tmp/checks")
 
 
 def test_daemons_reports_name_a_lossy_spine_and_then_a_bad_link(leaf_spine):
@@ -69,11 +77,41 @@ def test_checks_reports_name_a_lossy_spine_without_lldp(leaf_spine):
     lab.run_all("ip -6 address flush dev rail0 scope global")
     apply(lab.hosts, {"probes": {"check_probes": 768}})
     with faults.lossy_spine(lab, 0.05):
-        results = check_all(lab.hosts)
-    for host, result in zip(lab.hosts, results):
-        lab.hosts[-1].write(f"/tmp/checks/{host.name}.json", result.stdout)
-    spine = only_cause(ask(lab, "--from /tmp/checks"), "fabric.switch")
+        spine = only_cause(ask_checks(lab), "fabric.switch")
     assert spine["switch"] == "10.0.0.0/24" and spine["evidence"]["paths"] == 4
     assert {spine["evidence"][end][:5] in ("host0", "host1") for end in ("from", "to")} == {
         True, False}
     assert spine["evidence"]["source_ports"]
+
+
+@pytest.mark.slow
+def test_checks_reports_name_a_bad_link_and_a_duplicate_address(leaf_spine):
+    lab, rails = leaf_spine, leaf_spine.rail(0)
+    lab.run_all("ip -6 address flush dev rail0 scope global")
+    apply(lab.hosts, {})
+    rails[1].link.lose(0.1)
+    assert only_cause(ask_checks(lab), "fabric.link")["host"] == "host1"
+    rails[1].link.clear()
+
+    lab.hosts[3].run(f"ip address flush dev rail0 && ip address add {rails[1].ipv4}/24 dev rail0")
+    code, report = ask_checks(lab)
+    (clash,) = [each for each in report["findings"] if each["status"] == "fail"]
+    assert (code, clash["id"], victims(clash)) == (1, "address.duplicate", {"host1", "host3"})
+    assert clash["evidence"] == {"address": rails[1].ipv4, "hosts": "host1, host3"}
+
+
+def test_a_slow_receiver_is_one_cause_and_incast_is_none(leaf_spine):
+    def pressure():
+        report = ask(lab)[1]
+        return [victims(each) >= {"host0", "host1"} for each in causes(report)] == [True] and report
+
+    lab, rails = leaf_spine, leaf_spine.rail(0)
+    with daemons(lab.hosts):
+        with Incast(rails[:2], rails[2]) as load:
+            load.wait_until_delivered(12 << 20)
+            assert load.so_far().pauses and not causes(ask(lab)[1])
+        with faults.slow_receiver(rails[2], rails[:2]):
+            report = wait_for(pressure, timeout=60, interval=0.5)
+    (cause,) = causes(report)
+    assert (cause["id"], cause["host"], cause["port"]) == ("fabric.pressure", "host2", "rail0")
+    assert cause["summary"] in report["summary"] and 0 < report["window_seconds"] <= 65

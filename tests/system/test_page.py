@@ -122,6 +122,29 @@ def test_a_thousand_hosts_give_the_answer_on_the_first_screen(show):
     assert "pfc.storm.source" in page.find("#host").text
 
 
+def test_a_storm_that_has_ended_is_out_of_the_figures(show):
+    fleet = Fleet(hosts=4, rails=1, leaf_size=2)
+    for host in range(4):
+        for path in fleet.paths(host, 0):
+            path["roce"] |= dict(lost=4000)
+            path |= dict(recent=dict(seconds=60, sent=300, lost=0), loss_spell=None)
+    page = show(fleet)
+    assert (page.texts("#verdict"), page.cells("loss")) == (["Ready"], dict(fine=4))
+    assert "Probes lost in the last 60 s" in page.texts("#loss figcaption")[0]
+    assert "0 of 2400 RoCE-class probes lost in the last 60 s" in page.texts("#coverage")[0]
+
+
+def test_what_is_not_located_shows_its_candidates(show):
+    fleet = Fleet(hosts=4, rails=1, leaf_size=2)
+    fleet.bad_link(0, rail=0, loss=0.05)
+    for host in (1, 2, 3):
+        fleet.silence(host)
+    page = show(fleet)
+    assert page.texts(".cause h2") == ["Not located: it reaches 1 host"]
+    assert "the link of gpu0 rdma0" in page.texts(".candidates")[0]
+    assert "culprit" not in page.cells("topology")
+
+
 def test_loss_between_leaves_is_drawn_between_them(show):
     fleet = Fleet(hosts=16, rails=1, leaf_size=4)
     for host in range(4):
