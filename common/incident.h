@@ -10,6 +10,7 @@ struct tally {
 	enum finding_id id;
 	char port[IF_NAMESIZE];
 	bool active;
+	enum status logged; /* the worst while it has been active */
 	uint64_t raised;
 };
 

@@ -136,11 +136,14 @@ void recorder_update(struct recorder *recorder, const struct report *report, int
 		if (tally->active && status == STATUS_PASS)
 			clear(recorder, tally, worst && worst->waived ? "waived" : "cleared",
 			      now_ns);
-		if (tally->active || !worst || !raised)
+		if (!worst || !raised || (tally->active && status <= tally->logged))
+			continue;
+		log_raised(worst);
+		tally->logged = status;
+		if (tally->active)
 			continue;
 		tally->active = true;
 		tally->raised++;
-		log_raised(worst);
 		if (worst->onset_ns)
 			open_incident(recorder, worst, now_ns, history_of(context, tally->port));
 	}
@@ -148,14 +151,32 @@ void recorder_update(struct recorder *recorder, const struct report *report, int
 	forget_missing_ports(recorder, report);
 }
 
+/* Joins the shortest two neighbours, but for those around the onset, which show the most. */
+static void thin_out(struct incident *incident)
+{
+	struct sample *samples = incident->samples.items;
+	size_t count = incident->samples.count--;
+	size_t best = count - 1;
+
+	for (size_t at = SAMPLES_BEFORE + 1; at < count; at++)
+		if (samples[at].to_ns - samples[at - 1].from_ns <
+		    samples[best].to_ns - samples[best - 1].from_ns)
+			best = at;
+	sample_join(&samples[best], &samples[best - 1]);
+	memmove(&samples[best - 1], &samples[best], (count - best) * sizeof(*samples));
+}
+
 void recorder_add_sample(struct recorder *recorder, const char *port, const struct sample *sample)
 {
-	array_each(incident, &recorder->incidents)
-		if (text_equal(incident->finding.port, port) &&
-		    incident->samples.count < MAX_INCIDENT_SAMPLES &&
-		    (!incident->cleared_ns ||
-		     sample->from_ns < incident->cleared_ns + AFTER_CLEARING_NS))
-			*array_push(&incident->samples) = *sample;
+	array_each(incident, &recorder->incidents) {
+		if (!text_equal(incident->finding.port, port) ||
+		    (incident->cleared_ns &&
+		     sample->from_ns >= incident->cleared_ns + AFTER_CLEARING_NS))
+			continue;
+		if (incident->samples.count == MAX_INCIDENT_SAMPLES)
+			thin_out(incident);
+		*array_push(&incident->samples) = *sample;
+	}
 }
 
 void recorder_free(struct recorder *recorder)
