@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "config.h"
 #include "exporters/metric_walk.h"
 
@@ -46,7 +47,7 @@ PLAIN(reload_failed, walk->keeper->reload_failed)
 PLAIN(reloads, walk->keeper->reloads)
 PLAIN(changes, walk->keeper->changes)
 PLAIN(failed_applies, walk->keeper->failed_applies)
-PLAIN(port_up, walk->port->admin_up && walk->port->carrier)
+PLAIN(port_up, walk->port->admin_up && walk->port->carrier && !walk->port->lost)
 PLAIN(port_speed, unless_zero(walk->port->speed_mbps *(1e6 / 8)))
 PLAIN(port_rdma_mtu, unless_zero(walk->port->roce_mtu))
 PLAIN(pending, __builtin_popcountll(walk->port->pending))
@@ -108,13 +109,15 @@ static void neighbour_info(const struct walk *walk)
 static void port_info(const struct walk *walk)
 {
 	const struct port *port = walk->port;
+	char rail[12];
 
+	TEXT_FORMAT(rail, "%u", port->rail);
 	emit(walk, 1,
-	     LABELS({ "port", port->name }, { "kind", port_kind_name(port->kind) },
-		    { "parent", port->parent }, { "rdma", port->rdma },
-		    { "adapter", port->adapter }, { "driver", port->driver },
-		    { "rdma_driver", port->rdma_driver }, { "firmware", port->firmware },
-		    { "pci", port->pci }));
+	     LABELS({ "port", port->name }, { "rail", rail },
+		    { "kind", port_kind_name(port->kind) }, { "parent", port->parent },
+		    { "rdma", port->rdma }, { "adapter", port->adapter },
+		    { "driver", port->driver }, { "rdma_driver", port->rdma_driver },
+		    { "firmware", port->firmware }, { "pci", port->pci }));
 }
 
 static void port_settings(const struct walk *walk)
@@ -131,7 +134,7 @@ static void port_settings(const struct walk *walk)
 
 static void roce_priority(const struct walk *walk)
 {
-	int priority = settings_priority_of(&walk->port->settings, walk->port->classes.roce_dscp);
+	int priority = port_roce_priority(walk->port);
 
 	emit_plain(walk, priority < 0 ? NAN : (double)priority);
 }
@@ -200,16 +203,18 @@ const struct metric_row metric_rows[] = {
 	{ SCOPE_KEEPER, failed_applies, TOTAL("apply_failures", "Repairs that failed") },
 	{ SCOPE_PORT, port_info, GAUGE("port_info", "What the port is") },
 	{ SCOPE_PORT, neighbour_info, GAUGE("neighbour_info", "The switch and its port, by LLDP") },
-	{ SCOPE_PORT, port_up, GAUGE("port_up", "1 if the port is up and has carrier") },
+	{ SCOPE_PORT, port_up,
+	  GAUGE("port_up", "1 if the port is up and has carrier; 0 also for a rail that is gone or "
+			   "has lost its address") },
 	{ SCOPE_PORT, port_speed, GAUGE("port_speed_bytes_per_second", "The line rate") },
 	{ SCOPE_PORT, port_rdma_mtu, GAUGE("port_rdma_mtu_bytes", "The RoCE MTU") },
 	{ SCOPE_PORT, port_settings,
 	  GAUGE("setting",
 		"A setting as read, in its own unit; a set of priorities is a bit mask") },
 	{ SCOPE_PORT, roce_priority,
-	  GAUGE("roce_priority", "The priority to which the port maps the policy's RoCE DSCP") },
+	  GAUGE("roce_priority", "The priority that the port gives to its RoCE class") },
 	{ SCOPE_PORT, roce_buffer,
-	  GAUGE("roce_buffer_bytes", "The receive buffer of the policy's RoCE priority") },
+	  GAUGE("roce_buffer_bytes", "The receive buffer of the RoCE priority") },
 	{ SCOPE_PORT, pending,
 	  GAUGE("changes_pending", "Changes that wait for the port to go idle") },
 	{ SCOPE_PROBES, probes_sent, TOTAL("probes_sent", "Probes sent") },
