@@ -97,6 +97,7 @@ libroceguard_a_SOURCES = \
 	probes/detect_congestion.c \
 	probes/detect_drops.c \
 	probes/detect_priority.c \
+	probes/detect_storm.c \
 	probes/detect_stuck.c \
 	probes/detector.c probes/detector.h \
 	probes/detectors.c probes/detectors.h \
@@ -127,6 +128,7 @@ libroceguard_a_SOURCES = \
 	probes/route.c \
 	probes/sample_pace.c probes/sample_pace.h \
 	probes/schedule.c probes/schedule.h \
+	probes/silence.c probes/silence.h \
 	probes/speakers.c probes/speakers.h \
 	probes/timing.h \
 	probes/tlv.h \
@@ -332,6 +334,7 @@ libroceguard_a_SOURCES = \
 	agent/vendors/stored.c agent/vendors/stored.h \
 	agent/vendors/tool_output.c agent/vendors/tool_output.h \
 	agent/vendors/writer.c agent/vendors/writer.h \
+	agent/watch/counter_index.c agent/watch/counter_index.h \
 	agent/watch/counter_reader.c agent/watch/counter_reader.h \
 	agent/watch/forever.c \
 	agent/watch/listener.c agent/watch/listener.h \
@@ -359,7 +362,9 @@ UNIT_TESTS = \
 	tests/unit/test_census \
 	tests/unit/test_common \
 	tests/unit/test_counter_names \
+	tests/unit/test_counter_reader \
 	tests/unit/test_counter_track \
+	tests/unit/test_dear_reads \
 	tests/unit/test_detectors \
 	tests/unit/test_explanation \
 	tests/unit/test_flap_rules \
@@ -371,6 +376,7 @@ UNIT_TESTS = \
 	tests/unit/test_http_client \
 	tests/unit/test_http_digest \
 	tests/unit/test_http_queue \
+	tests/unit/test_incident_samples \
 	tests/unit/test_jobs \
 	tests/unit/test_journal \
 	tests/unit/test_lldp \

@@ -101,6 +101,7 @@ struct counter_reading {
 	int64_t cost_ns;    /* how long the read took */
 	int64_t refresh_ns; /* how often the driver renews its copy; 0 if on every read */
 	int error;          /* errno, if the adapter's counters could not be read */
+	bool locked_out;    /* they were left out, since another read hangs and holds RTNL */
 	uint32_t ifindex;
 	uint32_t rdma_index;
 	bool narrow[COUNTER_COUNT]; /* 32 bits wide */
@@ -114,8 +115,12 @@ struct port_counters {
 	int64_t period_ns;
 	int64_t read_time_ns; /* spent in reads so far */
 	bool stale;
+	bool locked_out; /* stale or not, `totals` is fresh: it has only what needs no RTNL */
 	/* The highest share of one sample spent paused, in the last minute; NAN if unknown. */
 	double pause_peak[DIRECTION_COUNT];
+	/* The share of the last few seconds; NAN if unknown. */
+	double pause_share[DIRECTION_COUNT];
+	double pause_share_seconds;
 	struct counter_set totals; /* they never fall, whatever the adapter's do */
 };
 

@@ -56,6 +56,7 @@ void sample_join(struct sample *sample, const struct sample *earlier)
 	sample->lossless_discards += earlier->lossless_discards;
 	sample->port_discards += earlier->port_discards;
 	sample->retransmits += earlier->retransmits;
+	sample->ack_timeouts += earlier->ack_timeouts;
 	sample->damaged_frames += earlier->damaged_frames;
 	sample->line_errors += earlier->line_errors;
 	sample->carrier_drops += earlier->carrier_drops;

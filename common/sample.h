@@ -31,6 +31,7 @@ struct sample {
 	double lossless_discards;
 	double port_discards;
 	double retransmits;
+	double ack_timeouts; /* among them */
 	double damaged_frames;
 	double line_errors; /* below the frames: only this port's own link causes them */
 	double carrier_drops;

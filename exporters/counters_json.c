@@ -34,6 +34,7 @@ struct json_object *counters_to_json(const struct port_counters *counters)
 	struct json_object *object = must(json_object_new_object());
 	struct json_object *totals;
 	struct json_object *peaks;
+	struct json_object *recent;
 
 	json_put_text(object, "port", counters->port);
 	if (counters->sampled_ns)
@@ -42,6 +43,10 @@ struct json_object *counters_to_json(const struct port_counters *counters)
 	peaks = json_put_object(object, "pause_peak_ratio");
 	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
 		json_put_real(peaks, direction_name(pause), counters->pause_peak[pause], 3);
+	recent = json_put_object(object, "pause_percent");
+	json_put_real(recent, "seconds", counters->pause_share_seconds, 1);
+	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
+		json_put_real(recent, direction_name(pause), 100 * counters->pause_share[pause], 1);
 	totals = json_put_object(object, "totals");
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
 		if (counters->totals.sources[slot])

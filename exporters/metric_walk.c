@@ -97,7 +97,7 @@ static void visit_counter(const struct walk *walk, enum counter counter)
 	array_each(counters, &walk->report->counters) {
 		/* A counter that stood still because it was not read would pass for a quiet link.
 		 */
-		if (counters->stale)
+		if (counters->stale && !counters->locked_out)
 			continue;
 		for (unsigned slot = first; slot < first + SLOTS_PER_COUNTER; slot++)
 			if (counters->totals.sources[slot])

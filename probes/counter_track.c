@@ -71,10 +71,29 @@ static bool count(struct counter_track *track, const struct step *step, unsigned
 	return possible(step, slot, *counted);
 }
 
+static void remember(struct counter_track *track, const struct counter_reading *reading)
+{
+	struct counter_reading *last = &track->last;
+
+	if (!reading->locked_out) {
+		*last = *reading;
+		track->whole_ns = reading->at_ns;
+		return;
+	}
+	last->at_ns = reading->at_ns;
+	last->locked_out = true;
+	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+		if (!reading->raw.sources[slot])
+			continue;
+		last->raw.sources[slot] = reading->raw.sources[slot];
+		last->raw.value[slot] = reading->raw.value[slot];
+	}
+}
+
 void counter_track_add(struct counter_track *track, const struct counter_reading *reading,
 		       struct counter_set *change)
 {
-	int64_t span_ns = reading->at_ns - track->last.at_ns + 2 * reading->refresh_ns + NS_PER_S;
+	int64_t span_ns = reading->at_ns - track->whole_ns + 2 * reading->refresh_ns + NS_PER_S;
 	struct step step = { &track->last, reading, (double)span_ns / NS_PER_S, false };
 
 	step.reset = any_reset(&step);
@@ -89,5 +108,5 @@ void counter_track_add(struct counter_track *track, const struct counter_reading
 			track->seen[slot] ? change->value[slot] : reading->raw.value[slot];
 		track->seen[slot] = track->seen[slot] || reading->raw.sources[slot];
 	}
-	track->last = *reading;
+	remember(track, reading);
 }

@@ -25,12 +25,16 @@ struct split {
 static struct split split_by_priority(const struct traffic_classes *classes,
 				      const struct sample *window)
 {
-	unsigned meant = classes->pfc | 1U << classes->roce_priority | 1U << classes->cnp_priority;
+	const double *sent = window->sent_priority_bytes;
+	/* CNPs may share their priority, or on Broadcom its counter, with ordinary traffic. */
+	bool cnp_apart = sent[classes->cnp_priority] != sent[classes->control_priority];
+	unsigned meant = classes->pfc | 1U << classes->roce_priority |
+			 (unsigned)cnp_apart << classes->cnp_priority;
 	struct split split = { 0 };
 	double most = -1;
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
-		double bytes = window->sent_priority_bytes[priority];
+		double bytes = sent[priority];
 
 		if (meant >> priority & 1) {
 			split.meant_bytes += bytes;
@@ -89,16 +93,17 @@ enum sign detect_traffic_class(const struct view *view)
 
 	if (view->port->classes.unmapped ||
 	    !history_window(view->history, view_span(view, span), &window))
-		return SIGN_BLIND;
+		return SIGN_IDLE;
 	split = split_by_priority(&view->port->classes, &window);
-	if (isnan(window.sent_rdma_bytes + split.meant_bytes + split.other_bytes) ||
-	    window.sent_rdma_bytes <= background_bytes(view, &window))
+	if (isnan(window.sent_rdma_bytes + split.meant_bytes + split.other_bytes))
 		return SIGN_BLIND;
+	if (window.sent_rdma_bytes <= background_bytes(view, &window))
+		return SIGN_IDLE;
 	/* RDMA between two processes of this host is counted, but is on no priority. */
 	stray_bytes = fmin(window.sent_rdma_bytes - split.meant_bytes, split.other_bytes);
 	if (stray_bytes < STRAY_SHARE * window.sent_rdma_bytes ||
 	    stray_bytes <= background_bytes(view, &window))
-		return split.meant_bytes >= window.sent_rdma_bytes / 2 ? SIGN_QUIET : SIGN_BLIND;
+		return split.meant_bytes >= window.sent_rdma_bytes / 2 ? SIGN_QUIET : SIGN_IDLE;
 	if (window.from_ns < view->all->excused_until_ns)
 		return SIGN_UNDECIDED;
 	/* As an event, it stays raised while a job computes between its exchanges. */

@@ -1,10 +1,15 @@
-/* Pause that slows traffic without stopping it. */
+/*
+ * A slow receiver, and the ports that suffer from it. Incast pauses and delays those ports in just
+ * the same way, so they speak up only when a peer says that it is a slow receiver.
+ */
 #include <math.h>
 
 #include "common/text.h"
 #include "probes/detector.h"
 
 #define LASTING_SHARE 0.75 /* of the window, in samples that saw pause */
+#define BURST_SECONDS 0.8
+#define MOST_FROM_ONE_SAMPLE 0.3
 #define DELAY_SECONDS 5.0
 #define DELAYED_SHARE 0.25
 enum {
@@ -12,18 +17,38 @@ enum {
 	FEWEST_REPLIES = 20,
 };
 
-static double paused_samples_seconds(const struct view *view, size_t samples, enum direction pause)
+static bool saw_pause(const struct view *view, size_t age, enum direction pause)
+{
+	const struct sample *sample = history_at(view->history, age);
+
+	return sample && 100 * pause_share(view->port, sample, pause) >=
+				 view->limits->pressure_pause_percent / 2;
+}
+
+/* One long sample could hold a single burst, so the pause must be seen to go on after one. */
+static bool goes_on(const struct view *view, enum direction pause)
 {
 	double seconds = 0;
 
-	for (size_t age = 0; age < samples; age++) {
-		const struct sample *sample = history_at(view->history, age);
-
-		if (100 * pause_share(view->port, sample, pause) >=
-		    view->limits->pressure_pause_percent / 2)
-			seconds += sample_seconds(sample);
+	for (size_t age = 0; saw_pause(view, age, pause) && saw_pause(view, age + 1, pause);
+	     age++) {
+		seconds +=
+			fmin(sample_seconds(history_at(view->history, age)), MOST_FROM_ONE_SAMPLE);
+		if (view->all->brief || seconds >= BURST_SECONDS)
+			return true;
 	}
-	return seconds;
+	return false;
+}
+
+static bool is_spread(const struct view *view, size_t samples, const struct sample *window,
+		      enum direction pause)
+{
+	double seconds = 0;
+
+	for (size_t age = 0; age < samples; age++)
+		if (saw_pause(view, age, pause))
+			seconds += sample_seconds(history_at(view->history, age));
+	return seconds >= LASTING_SHARE * sample_seconds(window) && goes_on(view, pause);
 }
 
 static enum sign lasting_pause(const struct view *view, enum direction pause, struct sample *window)
@@ -41,10 +66,24 @@ static enum sign lasting_pause(const struct view *view, enum direction pause, st
 	/* A storm has findings of its own, and its tail is not pressure. */
 	if (view_overlaps_storm(view, window) || !(percent >= limits->pressure_pause_percent / 2))
 		return SIGN_QUIET;
-	if (percent < limits->pressure_pause_percent ||
-	    paused_samples_seconds(view, samples, pause) < LASTING_SHARE * sample_seconds(window))
+	if (percent < limits->pressure_pause_percent || !is_spread(view, samples, window, pause) ||
+	    view_is_held(view, view->newest, pause))
 		return SIGN_UNDECIDED;
 	return SIGN_FIRING;
+}
+
+/* Empty if there is none. */
+static const char *slow_peer(const struct view *view)
+{
+	return view->history->probed ? view->history->probes.slow_peer : "";
+}
+
+static void point_to_slow_peer(const struct view *view, struct finding *finding)
+{
+	TEXT_APPEND(finding->summary, ", while %s is a slow receiver", slow_peer(view));
+	TEXT_FORMAT(finding->fix, "leave this host alone, and see pfc.pressure on %s",
+		    slow_peer(view));
+	finding_add_text(finding, "slow_receiver", "%s", slow_peer(view));
 }
 
 static enum sign pressure_in(const struct view *view, enum direction pause)
@@ -54,24 +93,25 @@ static enum sign pressure_in(const struct view *view, enum direction pause)
 	bool sent = pause == DIRECTION_TX;
 	struct finding *finding;
 
+	if (!sent && sign != SIGN_BLIND && !slow_peer(view)[0])
+		return SIGN_QUIET;
 	if (sign != SIGN_FIRING)
 		return sign;
-	if (view_no_progress(view, &window, pause))
-		return SIGN_QUIET;
 	finding = finding_raise(view->out, FINDING_PFC_PRESSURE, view->port->name,
-				"priority %u %s %s%.0f%% of the time, and traffic still moves",
-				window.flows[pause].priority,
+				"priority %u %s %s%.0f%% of the time", window.flows[pause].priority,
 				sent ? "pauses the switch" : "is paused by the switch",
 				isnan(window.flows[pause].pause_seconds) ? "up to " : "",
 				100 * pause_share(view->port, &window, pause));
 	finding->onset_ns = window.from_ns;
 	finding->blame = sent ? BLAME_HOST : BLAME_FABRIC;
-	TEXT_COPY(finding->fix,
-		  sent ? "this host is the slow receiver: check the adapter's PCIe link, the IOMMU "
-			 "and which NUMA node holds the buffers"
-		       : "look for a slow receiver or incast, and check that the switches mark ECN "
-			 "well before they pause");
 	view_add_pause(view, &window, pause, finding);
+	if (sent)
+		TEXT_COPY(
+			finding->fix,
+			"this host is the slow receiver: check the adapter's PCIe link, the IOMMU "
+			"and which NUMA node holds the buffers");
+	else
+		point_to_slow_peer(view, finding);
 	return SIGN_FIRING;
 }
 
@@ -122,20 +162,19 @@ static struct delay widest_gap(const struct class_stats *roce, const struct clas
 	return widest;
 }
 
-static struct finding *raise_head_of_line(const struct view *view, const struct sample *window)
+/* A port that moves little because it is paused is not idle. */
+static bool is_bystander(const struct view *view, const struct sample *window)
 {
-	struct finding *finding = finding_raise(view->out, FINDING_PFC_HOL, view->port->name,
-						"this port is idle, yet ");
-
-	finding->onset_ns = window->from_ns;
-	TEXT_COPY(finding->fix, "others' traffic fills a queue on the way: find the hosts that "
-				"report pfc.pressure, and check ECN marking on the switches");
-	view_add_pause(view, window, DIRECTION_RX, finding);
-	return finding;
+	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
+		if (!view_is_idle(view, window, pause) ||
+		    100 * pause_share(view->port, window, pause) >=
+			    view->limits->pressure_pause_percent / 2)
+			return false;
+	return true;
 }
 
 /* A busy CPU delays both classes alike, so the control class is the yardstick. */
-static enum sign delayed_probes(const struct view *view)
+enum sign detect_head_of_line(const struct view *view)
 {
 	struct sample window;
 	const struct class_stats *roce = &window.probes[PROBE_CLASS_ROCE];
@@ -149,31 +188,22 @@ static enum sign delayed_probes(const struct view *view)
 	    roce->answered < FEWEST_REPLIES || control->answered < FEWEST_REPLIES)
 		return SIGN_BLIND;
 	delay = widest_gap(roce, control, view->limits->hol_delay_seconds);
-	if (delay.excess < DELAYED_SHARE / 2 || view_overlaps_storm(view, &window) ||
-	    !view_is_idle(view, &window, DIRECTION_RX) ||
-	    !view_is_idle(view, &window, DIRECTION_TX))
+	if (!slow_peer(view)[0] || delay.excess < DELAYED_SHARE / 2 ||
+	    view_overlaps_storm(view, &window) || !is_bystander(view, &window))
 		return SIGN_QUIET;
 	if (delay.excess < DELAYED_SHARE)
 		return SIGN_UNDECIDED;
-	finding = raise_head_of_line(view, &window);
-	TEXT_APPEND(finding->summary,
-		    "%.0f%% of its probes take over %g ms in the RoCE class alone",
-		    100 * delay.excess, 1e3 * delay.seconds);
+	finding =
+		finding_raise(view->out, FINDING_PFC_HOL, view->port->name,
+			      "this port is idle, yet %.0f%% of its probes take over %g ms in the "
+			      "RoCE class alone",
+			      100 * delay.excess, 1e3 * delay.seconds);
+	finding->onset_ns = window.from_ns;
+	view_add_pause(view, &window, DIRECTION_RX, finding);
 	finding_add_number(finding, "roce_mean_seconds",
 			   roce->rtt_sum_seconds / (double)roce->answered);
 	finding_add_number(finding, "control_mean_seconds",
 			   control->rtt_sum_seconds / (double)control->answered);
-	return SIGN_FIRING;
-}
-
-enum sign detect_head_of_line(const struct view *view)
-{
-	struct sample window;
-
-	if (lasting_pause(view, DIRECTION_RX, &window) != SIGN_FIRING ||
-	    !view_no_progress(view, &window, DIRECTION_RX) ||
-	    view->all->latches[DETECTOR_STORM_VICTIM].sign != SIGN_QUIET)
-		return delayed_probes(view);
-	TEXT_APPEND(raise_head_of_line(view, &window)->summary, "the switch keeps pausing it");
+	point_to_slow_peer(view, finding);
 	return SIGN_FIRING;
 }

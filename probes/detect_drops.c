@@ -4,12 +4,18 @@
 #include "common/text.h"
 #include "probes/detector.h"
 
+#define LOSS_SECONDS 30.0
+enum {
+	FEWEST_LOST_PROBES = 2,
+	PROMPT_BUCKETS = RTT_BUCKET_COUNT - 1, /* up to 250 ms */
+};
+
 struct rule {
 	enum finding_id id;
 	double count; /* in the newest sample */
 	double per_minute;
 	unsigned fewest_samples;
-	int64_t trusted_ns; /* later events do not count yet; 0: all do */
+	bool unproven; /* count them, but they are no fault as yet */
 	bool provoked_by_load;
 	const char *what;
 	const char *fix;
@@ -24,10 +30,10 @@ static enum sign judge(const struct view *view, const struct rule *rule)
 	struct finding *finding;
 
 	event_log_add(view->events, newest->from_ns, newest->to_ns, excused ? 0 : rule->count);
-	total = event_log_total(view->events, rule->trusted_ns ? rule->trusted_ns : INT64_MAX);
+	total = event_log_total(view->events);
 	/* Each event fires once, so that the quiet after the last one can clear the finding. */
-	if (total.count < rule->per_minute || total.samples < rule->fewest_samples ||
-	    total.to_ns <= view->events->judged_ns)
+	if (rule->unproven || total.count < rule->per_minute ||
+	    total.samples < rule->fewest_samples || total.to_ns <= view->events->judged_ns)
 		return isnan(rule->count) ? SIGN_BLIND : excused ? SIGN_UNDECIDED : SIGN_QUIET;
 	view->events->judged_ns = total.to_ns;
 	finding = finding_raise(view->out, rule->id, view->port->name, "%s: %.0f in %.1f s",
@@ -104,6 +110,33 @@ enum sign detect_discards(const struct view *view)
 	return sign;
 }
 
+/* Where replies come this late, a probe or an acknowledgement may be late and not lost. */
+static bool queues_are_deep(const struct class_stats *probes)
+{
+	uint64_t prompt = 0;
+
+	for (int bucket = 0; bucket < PROMPT_BUCKETS; bucket++)
+		prompt += probes->rtt_buckets[bucket];
+	return prompt < probes->answered;
+}
+
+/*
+ * A fabric that sprays packets reorders them, which brings NAKs and retransmissions with nothing
+ * lost. It loses no probe, and it does not outlast an ACK timer, though pause can.
+ */
+static bool shows_loss(const struct view *view, const struct sample *window)
+{
+	const struct class_stats *roce = &window->probes[PROBE_CLASS_ROCE];
+	bool paused = 100 * pause_share(view->port, window, DIRECTION_RX) >=
+		      view->limits->pressure_pause_percent;
+
+	if (queues_are_deep(roce) || view_overlaps_storm(view, window))
+		return false;
+	return roce->lost >= FEWEST_LOST_PROBES ||
+	       (!paused &&
+		window->ack_timeouts >= view->limits->retransmits_per_minute * LOSS_SECONDS / 60);
+}
+
 enum sign detect_retransmits(const struct view *view)
 {
 	struct rule rule = {
@@ -112,12 +145,25 @@ enum sign detect_retransmits(const struct view *view)
 		.per_minute = view->limits->retransmits_per_minute,
 		.provoked_by_load = true,
 		.what = "retransmissions",
-		.fix = "packets are lost or late on the way: look for path.loss here, "
-		       "drop.lossless "
-		       "on the peers, and discards on the switches",
+		.fix = "packets are lost on the way: look for path.loss here, drop.lossless on the "
+		       "peers, and discards on the switches",
 	};
+	const struct class_stats *roce;
+	struct sample window;
+	enum sign sign;
 
-	return judge(view, &rule);
+	history_window(view->history, LOSS_SECONDS, &window);
+	roce = &window.probes[PROBE_CLASS_ROCE];
+	rule.unproven = !shows_loss(view, &window);
+	sign = judge(view, &rule);
+	if (sign == SIGN_FIRING) {
+		finding_add_number(view->out->items, "probes_lost", (double)roce->lost);
+		finding_add_number(view->out->items, "ack_timeouts", window.ack_timeouts);
+	}
+	if (sign == SIGN_QUIET && rule.unproven && !roce->sent &&
+	    event_log_total(view->events).count >= rule.per_minute)
+		return SIGN_AMBIGUOUS;
+	return sign;
 }
 
 static bool has_line_errors(const struct sample *sample)
@@ -150,17 +196,17 @@ enum sign detect_link_errors(const struct view *view)
 	return sign;
 }
 
+/* The keeper counts the drops that the daemon sees, and a one-shot run those before it began. */
 enum sign detect_link_flap(const struct view *view)
 {
 	struct rule rule = {
 		.id = FINDING_LINK_FLAP,
 		.count = view->newest->carrier_drops,
 		.per_minute = view->limits->flaps_per_minute,
-		.trusted_ns = view->all->explained_ns,
 		.what = "carrier drops",
 		.fix = "reseat or replace the cable and its transceivers, and read the switch "
 		       "port's log",
 	};
 
-	return judge(view, &rule);
+	return view->all->brief ? judge(view, &rule) : SIGN_IDLE;
 }

@@ -6,6 +6,9 @@
 
 #define BACKLOG_NS NS_PER_S
 #define LONGEST_PAUSE_BITS (65535.0 * 512)
+enum {
+	RESUME_RATIO = 10
+};
 
 static double line_bits_per_second(const struct port *port)
 {
@@ -67,6 +70,35 @@ bool view_no_progress(const struct view *view, const struct sample *window, enum
 	if (!flow->by_priority && pause == DIRECTION_TX)
 		return class_still && (port_still || roce_is_silent(window));
 	return class_still;
+}
+
+bool flow_was_resumed(const struct flow *flow)
+{
+	return isnan(flow->pause_seconds) &&
+	       flow->resume_frames * RESUME_RATIO > flow->pause_frames;
+}
+
+bool view_is_held(const struct view *view, const struct sample *window, enum direction pause)
+{
+	return 100 * pause_share(view->port, window, pause) >= view->limits->storm_pause_percent &&
+	       !flow_was_resumed(&window->flows[pause]) && view_no_progress(view, window, pause);
+}
+
+/* Walks back over the samples in which the pause went on, and into the one where it began. */
+int64_t view_pause_onset_ns(const struct view *view, enum direction pause)
+{
+	int64_t onset_ns = view->newest->from_ns;
+	const struct sample *sample;
+
+	for (size_t age = 1; (sample = history_at(view->history, age)); age++) {
+		double share = fmax(0, pause_share(view->port, sample, pause));
+
+		onset_ns = sample->to_ns - (int64_t)(share * sample_seconds(sample) * NS_PER_S);
+		if (100 * share < view->limits->storm_pause_percent / 2 ||
+		    !view_no_progress(view, sample, pause))
+			break;
+	}
+	return onset_ns;
 }
 
 bool view_overlaps_storm(const struct view *view, const struct sample *window)

@@ -29,6 +29,11 @@ bool roce_is_silent(const struct sample *window);
 /* These two are of the traffic that this pause holds back, and false if it is unknown. */
 bool view_is_idle(const struct view *view, const struct sample *window, enum direction pause);
 bool view_no_progress(const struct view *view, const struct sample *window, enum direction pause);
+/* Without durations a share of pause is only a bound, and resume frames show it too high. */
+bool flow_was_resumed(const struct flow *flow);
+/* Pause without a break, and no progress. */
+bool view_is_held(const struct view *view, const struct sample *window, enum direction pause);
+int64_t view_pause_onset_ns(const struct view *view, enum direction pause);
 /* Whether the window holds a storm or a stall, or the backlog that one leaves. */
 bool view_overlaps_storm(const struct view *view, const struct sample *window);
 /* Adds the window's length, pause and traffic to the evidence. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "probes/detector.h"
 
 enum need {
@@ -29,25 +30,25 @@ static const struct detector_kind {
 	[DETECTOR_STALL] = { FINDING_PFC_STALL, detect_stall, 0, "the RoCE class is not stalled",
 			     NULL },
 	[DETECTOR_PRESSURE] = { FINDING_PFC_PRESSURE, detect_pressure, NEED_ADAPTER,
-				"no lasting pause", NULL },
-	[DETECTOR_HEAD_OF_LINE] = { FINDING_PFC_HOL, detect_head_of_line, NEED_PFC,
-				    "no head-of-line blocking", NULL },
+				"no slow receiver here, or holding this port back", NULL },
+	[DETECTOR_HEAD_OF_LINE] = { FINDING_PFC_HOL, detect_head_of_line, NEED_ADAPTER | NEED_PFC,
+				    "no slow receiver delays this port", NULL },
 	[DETECTOR_WATCHDOG] = { FINDING_PFC_WATCHDOG, detect_watchdog, NEED_ADAPTER,
 				"no sign of a switch's watchdog", NULL },
 	[DETECTOR_DISCARDS] = { FINDING_DROP_LOSSLESS, detect_discards, NEED_ADAPTER | NEED_PFC,
 				"no lossless frames discarded", "discards" },
 	[DETECTOR_RETRANSMITS] = { FINDING_DROP_RETRANSMIT, detect_retransmits, NEED_RDMA,
-				   "few or no retransmissions", "retransmissions" },
+				   "retransmissions show no loss", "retransmissions" },
 	[DETECTOR_LINK_ERRORS] = { FINDING_LINK_ERRORS, detect_link_errors, NEED_ADAPTER,
 				   "few or no damaged frames", "damaged frames" },
-	[DETECTOR_LINK_FLAP] = { FINDING_LINK_FLAP, detect_link_flap, NEED_HARDWARE,
-				 "the carrier is steady", NULL },
+	[DETECTOR_LINK_FLAP] = { FINDING_LINK_FLAP, detect_link_flap, NEED_HARDWARE, NULL, NULL },
 	/* A bond's probes may all cross another member. */
 	[DETECTOR_WRONG_PRIORITY] = { FINDING_PATH_PRIORITY, detect_wrong_priority,
 				      NEED_ADAPTER | NEED_RDMA,
 				      "probes are counted on the RoCE priority", NULL },
 	[DETECTOR_TRAFFIC_CLASS] = { FINDING_TRAFFIC_CLASS, detect_traffic_class, NEED_ADAPTER,
-				     "RDMA traffic leaves on the RoCE priority", NULL },
+				     "RDMA traffic leaves on the RoCE priority",
+				     "the priorities of RDMA traffic (traffic.class)" },
 };
 
 static bool applies(const struct detector_kind *kind, const struct port *port)
@@ -81,11 +82,12 @@ static void advance(struct latch *latch, enum sign sign, const struct view *view
 {
 	int64_t now_ns = view->newest->to_ns;
 	/* An adapter that no longer answers has not recovered. */
-	bool unreadable = sign == SIGN_BLIND && view->history->counters.last.error;
+	bool unreadable = sign == SIGN_BLIND && (view->history->counters.last.error ||
+						 view->history->locked_until_ns == now_ns);
 
 	latch->sign = sign;
 	if (sign != SIGN_UNDECIDED)
-		latch->judged = sign != SIGN_BLIND;
+		latch->judged = sign == SIGN_QUIET || sign == SIGN_FIRING;
 	if (sign == SIGN_FIRING)
 		fire(latch, view->out->items, now_ns);
 	if (sign == SIGN_FIRING || sign == SIGN_UNDECIDED || unreadable) {
@@ -137,6 +139,8 @@ bool detectors_step(struct detectors *detectors, const struct port *port,
 		struct latch *latch = &detectors->latches[each];
 		bool was_raised = latch->raised;
 
+		if (history->counters.last.locked_out && kinds[each].needs & NEED_ADAPTER)
+			continue;
 		fired.count = 0;
 		view.events = &latch->events;
 		advance(latch, detect(&kinds[each], &view), &view);
@@ -159,21 +163,64 @@ void detectors_excuse(struct detectors *detectors, int64_t from_ns, int64_t unti
 	}
 }
 
-void detectors_report(const struct detectors *detectors, const struct port *port,
-		      struct report *report)
+/* The port has one link.flap already, of the drops before this run. */
+static void report_flap(const struct latch *latch, finding_list *findings)
+{
+	if (!latch->raised)
+		return;
+	array_each(finding, findings) {
+		if (finding->id != FINDING_LINK_FLAP ||
+		    !text_equal(finding->port, latch->finding.port))
+			continue;
+		if (finding->status != STATUS_FAIL)
+			*finding = latch->finding;
+		return;
+	}
+	*array_push(findings) = latch->finding;
+}
+
+static void report_some(const struct detectors *detectors, const struct port *port, bool of_adapter,
+			struct report *report)
 {
 	for (enum detector each = 0; each < DETECTOR_COUNT; each++) {
 		const struct detector_kind *kind = &kinds[each];
 		const struct latch *latch = &detectors->latches[each];
 
-		if (latch->raised)
+		if (of_adapter != !!(kind->needs & NEED_ADAPTER))
+			continue;
+		if (each == DETECTOR_LINK_FLAP)
+			report_flap(latch, &report->findings);
+		else if (latch->raised)
 			*array_push(&report->findings) = latch->finding;
 		else if (latch->judged)
 			finding_pass(&report->findings, kind->id, port->name, "%s", kind->pass);
 		else if (latch->sign == SIGN_BLIND && kind->unchecked && applies(kind, port))
 			report_note_unchecked(report, "%s: no counter shows them on some ports",
 					      kind->unchecked);
+		else if (latch->sign == SIGN_AMBIGUOUS)
+			report_note_unchecked(report,
+					      "%s: there are many, and without peers loss cannot "
+					      "be told from reordering",
+					      kind->unchecked);
 	}
+}
+
+size_t detectors_report(const struct detectors *detectors, const struct port *port,
+			struct report *report)
+{
+	size_t first_of_adapter;
+
+	report_some(detectors, port, false, report);
+	first_of_adapter = report->findings.count;
+	report_some(detectors, port, true, report);
+	return first_of_adapter;
+}
+
+bool detectors_is_slow_receiver(const struct detectors *detectors)
+{
+	const struct latch *latch = &detectors->latches[DETECTOR_PRESSURE];
+
+	return latch->raised && latch->finding.blame == BLAME_HOST;
 }
 
 bool detectors_storm_sign(const struct detectors *detectors, enum sign sign)

@@ -26,6 +26,8 @@ enum detector {
 enum sign {
 	SIGN_UNDECIDED, /* too few samples, or between the raising line and the clearing one */
 	SIGN_BLIND,     /* the adapter does not give what it needs */
+	SIGN_AMBIGUOUS, /* only probes could tell whether it is a fault */
+	SIGN_IDLE,      /* there is nothing to judge */
 	SIGN_QUIET,
 	SIGN_FIRING,
 };
@@ -44,8 +46,6 @@ struct latch {
 struct detectors {
 	/* The run is too short for "lasting" to mean more than all of it. */
 	bool brief;
-	/* Carrier drops after this may yet turn out to be roceguard's doing; 0: none can. */
-	int64_t explained_ns;
 	int64_t excused_until_ns;
 	/* Until then a load test provokes discards and retransmissions, and judges them itself. */
 	int64_t loaded_until_ns;
@@ -57,9 +57,13 @@ bool detectors_step(struct detectors *detectors, const struct port *port,
 		    const struct thresholds *limits, const struct history *history);
 /* The port was being reconfigured between those times: what it dropped then is no fault. */
 void detectors_excuse(struct detectors *detectors, int64_t from_ns, int64_t until_ns);
-/* Appends what is raised, what passes, and a note for what this adapter cannot show. */
-void detectors_report(const struct detectors *detectors, const struct port *port,
-		      struct report *report);
+/*
+ * Appends what is raised, what passes, and a note for what this adapter cannot show. The findings
+ * that rest on the adapter's own counters come last: returns the index of the first.
+ */
+size_t detectors_report(const struct detectors *detectors, const struct port *port,
+			struct report *report);
+bool detectors_is_slow_receiver(const struct detectors *detectors);
 /* Whether either storm detector gave that sign on the newest sample. */
 bool detectors_storm_sign(const struct detectors *detectors, enum sign sign);
 

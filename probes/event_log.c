@@ -37,11 +37,11 @@ void event_log_forget_since(struct event_log *log, int64_t since_ns)
 		log->length--;
 }
 
-struct event_batch event_log_total(const struct event_log *log, int64_t until_ns)
+struct event_batch event_log_total(const struct event_log *log)
 {
 	struct event_batch total = { .from_ns = log->length ? log->batches[0].from_ns : 0 };
 
-	for (size_t i = 0; i < log->length && log->batches[i].to_ns <= until_ns; i++) {
+	for (size_t i = 0; i < log->length; i++) {
 		total.to_ns = log->batches[i].to_ns;
 		total.count += log->batches[i].count;
 		total.samples += log->batches[i].samples;

@@ -26,8 +26,8 @@ struct event_log {
 /* Adds what one sample counted, if anything, and drops what is then over a minute old. */
 void event_log_add(struct event_log *log, int64_t from_ns, int64_t to_ns, double count);
 void event_log_forget_since(struct event_log *log, int64_t since_ns);
-/* All batches that ended by `until_ns`, as one. */
-struct event_batch event_log_total(const struct event_log *log, int64_t until_ns);
+/* All batches as one. */
+struct event_batch event_log_total(const struct event_log *log);
 double event_batch_seconds(const struct event_batch *batch);
 int64_t event_log_longest_gap_ns(const struct event_log *log);
 

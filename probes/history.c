@@ -67,12 +67,9 @@ static struct flow make_flow(const struct counter_set *change,
 	};
 }
 
-static void fill_counts(struct sample *sample, const struct counter_set *change,
-			const struct traffic_classes *classes)
+static void fill_rates(struct sample *sample, const struct counter_set *change,
+		       const struct traffic_classes *classes)
 {
-	double naks = add_known(of_port(change, COUNTER_SEQUENCE_NAKS),
-				of_port(change, COUNTER_IMPLIED_NAKS));
-
 	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
 		sample->flows[pause] = make_flow(change, classes, pause);
 	sample->sent_rdma_bytes =
@@ -80,11 +77,20 @@ static void fill_counts(struct sample *sample, const struct counter_set *change,
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
 		sample->sent_priority_bytes[priority] =
 			by_priority(change, COUNTER_PRIORITY_BYTES, DIRECTION_TX, priority);
+}
+
+static void fill_counts(struct sample *sample, const struct counter_set *change,
+			const struct traffic_classes *classes)
+{
+	double naks = add_known(of_port(change, COUNTER_SEQUENCE_NAKS),
+				of_port(change, COUNTER_IMPLIED_NAKS));
+
 	sample->lossless_discards =
 		sum_priorities(change, COUNTER_PRIORITY_DISCARDS, DIRECTION_RX, classes->pfc);
 	sample->port_discards = of_port(change, COUNTER_PORT_DISCARDS);
+	sample->ack_timeouts = of_port(change, COUNTER_ACK_TIMEOUTS);
 	sample->retransmits = fmax(of_port(change, COUNTER_RETRANSMISSIONS),
-				   add_known(naks, of_port(change, COUNTER_ACK_TIMEOUTS)));
+				   add_known(naks, sample->ack_timeouts));
 	/* One damaged frame may count as both. */
 	sample->damaged_frames =
 		fmax(of_port(change, COUNTER_CRC_ERRORS), of_port(change, COUNTER_CODING_ERRORS));
@@ -118,9 +124,15 @@ const struct sample *history_add(struct history *history, const struct traffic_c
 		.to_ns = reading->at_ns,
 		.probed = probes && history->probed,
 	};
+	/* After a hung read, the adapter's counts cover more time than the sample does. */
+	bool locked = reading->locked_out || history->counters.last.locked_out;
+	static const struct counter_set unknown;
 	struct counter_set change;
 
+	if (locked)
+		history->locked_until_ns = reading->at_ns;
 	counter_track_add(&history->counters, reading, &change);
+	fill_rates(&sample, locked ? &unknown : &change, classes);
 	fill_counts(&sample, &change, classes);
 	for (enum probe_class each = 0; probes && sample.probed && each < PROBE_CLASS_COUNT; each++)
 		sample.probes[each] =

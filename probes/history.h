@@ -7,6 +7,7 @@
 #include "common/port.h"
 #include "common/sample.h"
 #include "probes/counter_track.h"
+#include "probes/silence.h"
 
 enum {
 	HISTORY_LENGTH = 128
@@ -17,7 +18,10 @@ struct history {
 	struct counter_track counters;
 	bool probed;
 	struct probe_stats probes;
-	uint64_t count; /* of samples ever added */
+	struct silence silence;
+	int64_t locked_until_ns; /* the end of the last sample that a hung read left without rates
+				  */
+	uint64_t count;          /* of samples ever added */
 	struct sample samples[HISTORY_LENGTH];
 };
 
@@ -29,7 +33,7 @@ const struct sample *history_add(struct history *history, const struct traffic_c
 const struct sample *history_at(const struct history *history, size_t age);
 /*
  * Joins the fewest of the newest samples that cover `seconds`, and returns how many they are: 0
- * if the history is too short.
+ * if the history is too short, and then `window` is all of it.
  */
 size_t history_window(const struct history *history, double seconds, struct sample *window);
 

@@ -2,14 +2,18 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/stale.h"
 #include "common/text.h"
 
 #define AFTERMATH_NS (5 * NS_PER_S)
+#define HURRY_NS NS_PER_S
+#define ALARM_NS (3 * NS_PER_S) /* long enough to see a stall */
 #define PAUSED_SHARE 0.5
 #define JUMP_SHARE 0.05
+#define RECENT_SECONDS 3.0
 enum {
 	MOST_FIRST_SAMPLES = 4
 };
@@ -41,7 +45,6 @@ void port_watch_observe(struct port_watch *watch, const struct port *port,
 				 head->observed_ns + AFTERMATH_NS);
 	watch->port = *port;
 	watch->observed_ns = head->observed_ns;
-	watch->detectors.explained_ns = head->period_ns ? head->observed_ns : 0;
 }
 
 static double worst_share(const struct port_watch *watch, const struct sample *sample)
@@ -58,35 +61,81 @@ static bool pause_jumped(const struct port_watch *watch)
 	return share >= JUMP_SHARE && !(before && share < 2 * worst_share(watch, before));
 }
 
+static void note_peaks(struct port_watch *watch, const struct thresholds *limits,
+		       const struct sample *sample)
+{
+	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++) {
+		enum detector storm =
+			pause == DIRECTION_TX ? DETECTOR_STORM_SOURCE : DETECTOR_STORM_VICTIM;
+
+		if (!isnan(sample->flows[pause].pause_seconds))
+			peak_add(&watch->peaks[pause], sample->to_ns,
+				 pause_share(&watch->port, sample, pause));
+		/* A long sample must not dilute a storm. */
+		if (watch->detectors.latches[storm].sign == SIGN_FIRING)
+			peak_add(&watch->peaks[pause], sample->to_ns,
+				 limits->storm_pause_percent / 100);
+	}
+}
+
+static void set_pace(struct port_watch *watch, int64_t now_ns)
+{
+	int64_t *until_ns = watch->pace.hurry_until_ns;
+	enum haste haste = silence_lasts(&watch->history.silence) ? HASTE_ALARM : HASTE_HINT;
+
+	watch->pace.troubled = watch->history.counters.last.locked_out;
+	for (enum detector each = DETECTOR_STORM_SOURCE; each <= DETECTOR_STALL; each++)
+		watch->pace.troubled =
+			watch->pace.troubled || watch->detectors.latches[each].raised;
+	if (detectors_storm_sign(&watch->detectors, SIGN_FIRING))
+		until_ns[HASTE_ALARM] = until_ns[HASTE_HINT] = 0;
+	else if (pause_jumped(watch))
+		until_ns[haste] = MAX(until_ns[haste], now_ns + HURRY_NS);
+}
+
 struct port_news port_watch_read(struct port_watch *watch, struct read_budget *budget,
 				 const struct thresholds *limits,
 				 const struct counter_reading *reading,
 				 const struct probe_stats *probes)
 {
-	const struct sample *sample =
-		history_add(&watch->history, &watch->port.classes, reading, probes);
-	struct port_news news = { .sample = sample };
+	struct port_news news = { 0 };
 
-	pace_charge(&watch->pace, budget, reading->at_ns, reading->cost_ns, reading->refresh_ns);
+	pace_charge(&watch->pace, budget, reading,
+		    probes && probes->classes[PROBE_CLASS_ROCE].sent);
 	watch->read_time_ns += reading->cost_ns;
-	if (!sample)
+	if (probes)
+		port_watch_listen(watch, probes, reading->at_ns);
+	else
+		watch->history.silence = (struct silence){ 0 };
+	news.sample = history_add(&watch->history, &watch->port.classes, reading, probes);
+	if (!news.sample)
 		return news;
-	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
-		if (!isnan(sample->flows[pause].pause_seconds))
-			peak_add(&watch->peaks[pause], sample->to_ns,
-				 pause_share(&watch->port, sample, pause));
-	watch->paused = worst_share(watch, sample) >= PAUSED_SHARE;
+	if (!reading->locked_out)
+		watch->paused = worst_share(watch, news.sample) >= PAUSED_SHARE;
 	news.findings_changed =
 		detectors_step(&watch->detectors, &watch->port, limits, &watch->history);
-	if (pause_jumped(watch))
-		port_watch_hurry(watch, budget, reading->at_ns);
+	note_peaks(watch, limits, news.sample);
+	set_pace(watch, reading->at_ns);
 	return news;
 }
 
-void port_watch_hurry(struct port_watch *watch, const struct read_budget *budget, int64_t now_ns)
+void port_watch_listen(struct port_watch *watch, const struct probe_stats *probes, int64_t now_ns)
+{
+	struct silence *silence = &watch->history.silence;
+	int64_t *until_ns = &watch->pace.hurry_until_ns[HASTE_ALARM];
+	enum silence_news news = silence_follow(silence, probes, now_ns);
+
+	if (news == SILENCE_BEGAN)
+		*until_ns = now_ns + ALARM_NS;
+	/* One more read closes it, unless it was too short for any storm. */
+	else if (news == SILENCE_ENDED)
+		*until_ns = silence->until_ns - silence->from_ns >= 2 * PROBE_GAP_NS ? now_ns : 0;
+}
+
+void port_watch_hurry(struct port_watch *watch, int64_t now_ns)
 {
 	if (!detectors_storm_sign(&watch->detectors, SIGN_FIRING))
-		pace_hurry(&watch->pace, budget, now_ns);
+		watch->pace.hurry_until_ns[HASTE_HINT] = now_ns + HURRY_NS;
 }
 
 bool port_watch_settled(const struct port_watch *watch, const struct thresholds *limits)
@@ -100,7 +149,24 @@ bool port_watch_settled(const struct port_watch *watch, const struct thresholds 
 		return false;
 	return watch->history.count >= 2 &&
 	       history_window(&watch->history, fmax(limits->storm_seconds, 2 * refresh_seconds),
-			      &window);
+			      &window) &&
+	       window.from_ns >= watch->history.locked_until_ns;
+}
+
+static void report_pause(const struct port_watch *watch, int64_t now_ns,
+			 struct port_counters *counters)
+{
+	struct sample window;
+	bool known =
+		!counters->stale &&
+		(history_window(&watch->history, RECENT_SECONDS, &window) || watch->history.count);
+
+	counters->pause_share_seconds = known ? sample_seconds(&window) : NAN;
+	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++) {
+		counters->pause_peak[pause] = peak_get(&watch->peaks[pause], now_ns);
+		counters->pause_share[pause] =
+			known ? pause_share(&watch->port, &window, pause) : NAN;
+	}
 }
 
 void port_watch_report(const struct port_watch *watch, const struct read_budget *budget,
@@ -108,24 +174,28 @@ void port_watch_report(const struct port_watch *watch, const struct read_budget 
 {
 	const struct counter_reading *last = &watch->history.counters.last;
 	struct port_counters *counters = array_push(&report->counters);
+	int64_t whole_ns = watch->history.counters.whole_ns;
 	size_t first_finding = report->findings.count;
+	size_t first_of_adapter;
 
 	TEXT_COPY(counters->port, watch->port.name);
-	counters->sampled_ns = last->at_ns;
+	counters->sampled_ns = whole_ns;
 	counters->period_ns = pace_period_ns(budget);
 	counters->read_time_ns = watch->read_time_ns;
-	counters->stale = is_stale(last->at_ns, counters->period_ns, now_ns);
+	counters->stale = is_stale(whole_ns, counters->period_ns, now_ns);
+	counters->locked_out =
+		last->locked_out && !is_stale(last->at_ns, counters->period_ns, now_ns);
 	counters->totals = watch->history.counters.totals;
-	for (enum direction pause = 0; pause < DIRECTION_COUNT; pause++)
-		counters->pause_peak[pause] = peak_get(&watch->peaks[pause], now_ns);
-	if (!watch->history.count) {
+	report_pause(watch, now_ns, counters);
+	if (!watch->history.count || !whole_ns) {
 		report->head.incomplete = true;
 		report_note_unchecked(report, "counters: they have not been read twice yet");
 		return;
 	}
-	detectors_report(&watch->detectors, &watch->port, report);
+	first_of_adapter = detectors_report(&watch->detectors, &watch->port, report);
 	if (counters->stale)
-		report_mark_stale(report, first_finding, "counters", now_ns - last->at_ns);
+		report_mark_stale(report, counters->locked_out ? first_of_adapter : first_finding,
+				  "counters", now_ns - whole_ns);
 	if (last->error)
 		finding_unknown(&report->findings, FINDING_PFC_STORM_SOURCE, watch->port.name,
 				"cannot read the adapter's counters: %s", strerror(last->error));

@@ -32,8 +32,10 @@ struct port_news port_watch_read(struct port_watch *watch, struct read_budget *b
 				 const struct thresholds *limits,
 				 const struct counter_reading *reading,
 				 const struct probe_stats *probes);
-/* Asks for fast sampling, unless that would tell nothing new. */
-void port_watch_hurry(struct port_watch *watch, const struct read_budget *budget, int64_t now_ns);
+/* Call as silence_poll_ns() asks: probes that stop coming back bring fast reads. */
+void port_watch_listen(struct port_watch *watch, const struct probe_stats *probes, int64_t now_ns);
+/* Asks for fast reads on a hint, unless they would tell nothing new. */
+void port_watch_hurry(struct port_watch *watch, int64_t now_ns);
 /* Whether it has sampled for long enough to judge a storm. */
 bool port_watch_settled(const struct port_watch *watch, const struct thresholds *limits);
 /* Appends the port's counters and findings; stale ones are unknown and make it incomplete. */

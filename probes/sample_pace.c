@@ -8,21 +8,25 @@
 #define LONGEST_PERIOD_NS (60 * NS_PER_S)
 #define FIRST_PERIOD_NS (250 * NS_PER_MS)
 #define FAST_PERIOD_NS (100 * NS_PER_MS)
-#define STORM_NS (400 * NS_PER_MS)
-#define HURRY_NS NS_PER_S
-#define FOLLOW_UP_NS (1200 * NS_PER_MS) /* one more read, when a stall has had time to show */
-#define REPEAT_NS (10 * NS_PER_S)
-/*
- * A token bucket, kept as the time at which it is full again. A minute holds at most the reserve
- * and a minute's refill: (24 s + 60 s) / 75 = 1.12 s, which leaves room for the read under way.
- */
-#define RESERVE_NS (24 * NS_PER_S)
 enum {
-	REFILL_RATIO = 75,
-	ROUTINE_RATIO = 100, /* routine reads leave some of the refill to fast ones */
-	FIRST_READS = 3,     /* they make the first verdict, and are not held back */
-	FAST_RATIO = 20,
+	ROUTINE_RATIO = 20, /* 5% of the time */
+	UNPROBED_RATIO = 10,
+	FIRST_READS = 3, /* they make the first verdict, and are not held back */
 	OUTLIER_RATIO = 4,
+};
+
+/* Token buckets, each kept as the time at which it is full again. */
+static const struct allowance {
+	int64_t ratio;      /* reads take one part in so many of the time, */
+	int64_t reserve_ns; /* and this much more at once */
+} allowances[HASTE_COUNT] = {
+	[HASTE_HINT] = { 20, NS_PER_S },
+	[HASTE_ALARM] = { 2, 3 * NS_PER_S },
+};
+
+struct turn {
+	int64_t due_ns;
+	enum haste haste; /* HASTE_COUNT if it is a routine read */
 };
 
 /* What a read usually takes: the median of the last few. */
@@ -43,62 +47,62 @@ static int64_t usual_cost_ns(const struct pace *pace)
 
 int64_t pace_period_ns(const struct read_budget *budget)
 {
-	return MIN(MAX(PERIOD_NS, budget->round_cost_ns * ROUTINE_RATIO), LONGEST_PERIOD_NS);
+	return MIN(MAX(PERIOD_NS, budget->period_ns), LONGEST_PERIOD_NS);
 }
 
-/* Dear reads are spaced out, so that the reserve can show a storm on every port at once. */
-static int64_t fast_period_ns(const struct pace *pace)
+static int64_t wanted_period_ns(const struct pace *pace, enum haste haste)
 {
-	int64_t period_ns = FAST_PERIOD_NS;
+	if (pace->read_ns < pace->hurry_until_ns[haste])
+		return MAX(FAST_PERIOD_NS, pace->refresh_ns);
+	return haste == HASTE_ALARM && pace->troubled ? PERIOD_NS : LONGEST_PERIOD_NS;
+}
 
-	while (period_ns < STORM_NS && period_ns < usual_cost_ns(pace) * FAST_RATIO)
-		period_ns *= 2;
-	return MAX(period_ns, pace->refresh_ns);
+static struct turn next_turn(const struct pace *pace, const struct read_budget *budget)
+{
+	struct turn turn = { pace->read_ns + pace_period_ns(budget), HASTE_COUNT };
+
+	if (pace->reads < FIRST_READS)
+		turn.due_ns =
+			pace->read_ns ? pace->read_ns + MAX(FIRST_PERIOD_NS, pace->refresh_ns) : 0;
+	for (enum haste haste = HASTE_COUNT; haste-- > 0;) {
+		const struct allowance *allowance = &allowances[haste];
+		int64_t due_ns =
+			MAX(pace->read_ns + wanted_period_ns(pace, haste),
+			    budget->repaid_ns[haste] - allowance->reserve_ns * allowance->ratio);
+
+		if (due_ns < turn.due_ns)
+			turn = (struct turn){ due_ns, haste };
+	}
+	return turn;
 }
 
 int64_t pace_due_ns(const struct pace *pace, const struct read_budget *budget)
 {
-	int64_t affordable_ns = budget->repaid_ns - RESERVE_NS;
-	int64_t routine_ns = MAX(pace->read_ns + pace_period_ns(budget), affordable_ns);
-	int64_t spare_ns = affordable_ns + usual_cost_ns(pace) * REFILL_RATIO;
-	int64_t fast_ns = pace->read_ns + fast_period_ns(pace);
-	int64_t follow_up_ns = pace->hurry_until_ns + FOLLOW_UP_NS;
-
-	if (pace->reads < FIRST_READS && fast_ns >= pace->hurry_until_ns)
-		return pace->reads ? pace->read_ns + MAX(FIRST_PERIOD_NS, pace->refresh_ns) : 0;
-	if (MAX(fast_ns, spare_ns) < pace->hurry_until_ns)
-		return MIN(MAX(fast_ns, spare_ns), routine_ns);
-	if (pace->hurry_until_ns && fast_ns < follow_up_ns)
-		return MIN(MAX(follow_up_ns, spare_ns), routine_ns);
-	return routine_ns;
+	return next_turn(pace, budget).due_ns;
 }
 
-void pace_charge(struct pace *pace, struct read_budget *budget, int64_t now_ns, int64_t cost_ns,
-		 int64_t refresh_ns)
+void pace_charge(struct pace *pace, struct read_budget *budget,
+		 const struct counter_reading *reading, bool probed)
 {
+	enum haste haste = next_turn(pace, budget).haste;
 	int64_t charged_ns;
 
+	pace->read_ns = reading->at_ns;
+	if (reading->locked_out)
+		return;
 	pace_leave(pace, budget);
-	pace->costs_ns[pace->reads++ % PACE_COSTS] = cost_ns;
-	budget->round_cost_ns += usual_cost_ns(pace);
-	pace->read_ns = now_ns;
-	pace->refresh_ns = refresh_ns;
+	pace->costs_ns[pace->reads++ % PACE_COSTS] = reading->cost_ns;
+	pace->claim_ns = usual_cost_ns(pace) * (probed ? ROUTINE_RATIO : UNPROBED_RATIO);
+	pace->refresh_ns = reading->refresh_ns;
+	budget->period_ns += pace->claim_ns;
 	/* A rare slow read was waiting for a lock or a CPU, and must not blind us for minutes. */
-	charged_ns = MIN(cost_ns, OUTLIER_RATIO * usual_cost_ns(pace));
-	budget->repaid_ns = MIN(MAX(budget->repaid_ns, now_ns) + charged_ns * REFILL_RATIO,
-				now_ns + RESERVE_NS + LONGEST_PERIOD_NS);
+	charged_ns = MIN(reading->cost_ns, OUTLIER_RATIO * usual_cost_ns(pace));
+	if (haste < HASTE_COUNT)
+		budget->repaid_ns[haste] = MAX(budget->repaid_ns[haste], reading->at_ns) +
+					   charged_ns * allowances[haste].ratio;
 }
 
 void pace_leave(const struct pace *pace, struct read_budget *budget)
 {
-	budget->round_cost_ns -= usual_cost_ns(pace);
-}
-
-void pace_hurry(struct pace *pace, const struct read_budget *budget, int64_t now_ns)
-{
-	bool repeated = pace->hurry_until_ns && now_ns < pace->hurry_until_ns + REPEAT_NS;
-
-	/* Lasting trouble on one port leaves half the reserve for news on another. */
-	if (!repeated || budget->repaid_ns - now_ns < RESERVE_NS / 2)
-		pace->hurry_until_ns = now_ns + HURRY_NS;
+	budget->period_ns -= pace->claim_ns;
 }

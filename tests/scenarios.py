@@ -33,6 +33,7 @@ class Scenario:
     inject: Callable[[Lab, list[Rail]], Fault]
     expected: tuple[Expected, ...]
     lanes: int = 0  # on how many rails of one switch it can run at once; 0 if it needs spines
+    passing: bool = False  # it is over when `inject` returns
 
 
 def on_link(rail: Rail, change: Callable[[], None]) -> Fault:
@@ -79,9 +80,13 @@ SCENARIOS = [
              (Expected(0, "path.loss", "fabric"),)),
     Scenario("1% loss", lambda _, rails: on_link(rails[0], lambda: rails[0].link.lose(0.01)),
              (Expected(0, "path.loss", "fabric", 60),), lanes=5),
+    Scenario("500 ms storm", lambda _, rails: faults.passing_storm(rails[1], [rails[0]], 0.5), (
+        Expected(1, "pfc.storm.source", "host", 1, is_pausing),
+        Expected(0, "pfc.storm.victim", "fabric", 1, is_paused)), lanes=5, passing=True),
     Scenario("slow receiver", lambda _, rails: faults.slow_receiver(rails[1], [rails[0]]),
              (Expected(1, "pfc.pressure", "host"), Expected(0, "pfc.pressure", "fabric")), lanes=5),
-    Scenario("head-of-line blocking", lambda _, rails: faults.head_of_line(rails[0], rails[2]),
+    Scenario("head-of-line blocking",
+             lambda _, rails: faults.slow_receiver(rails[2], [rails[0]]),
              (Expected(1, "pfc.hol", "fabric"),), lanes=4),
     Scenario("switch watchdog", watchdog, (Expected(0, "pfc.watchdog", "fabric"),), lanes=3),
     Scenario("switch without PFC", deaf_switch, (Expected(0, "drop.lossless", "fabric"),), lanes=5),

@@ -38,6 +38,15 @@ int ethtool_call(const char *netdev, void *command)
 	return ioctl(fd, SIOCETHTOOL, &request) < 0 ? -errno : 0;
 }
 
+uint32_t ethtool_ifindex(const char *netdev)
+{
+	struct ifreq request = { 0 };
+
+	TEXT_COPY(request.ifr_name, netdev);
+	return ioctl(shared_socket(), SIOCGIFINDEX, &request) < 0 ? 0
+								  : (uint32_t)request.ifr_ifindex;
+}
+
 int ethtool_read_identity(struct port *port)
 {
 	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };

@@ -9,6 +9,8 @@
 
 /* `command` is one of the kernel's ethtool structures, with its cmd set. */
 int ethtool_call(const char *netdev, void *command);
+/* 0 if there is no such netdev. It does not take RTNL. */
+uint32_t ethtool_ifindex(const char *netdev);
 
 /* The port's driver, firmware and bus address. */
 int ethtool_read_identity(struct port *port);

@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <linux/ethtool.h>
-#include <linux/sockios.h>
 #include <rdma/rdma_netlink.h>
-#include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "agent/host/ethtool.h"
 #include "agent/host/file.h"
 #include "agent/host/netlink.h"
-#include "agent/vendors/counter_names.h"
-#include "common/text.h"
+#include "agent/watch/counter_index.h"
 
+/* After so long a wait for the adapter, what was read before it is read again. */
+#define OUTDATED_NS (100 * NS_PER_MS)
 enum {
 	BUFFER_BYTES = 2 << 20, /* 65,535 names; pages that stay unused cost nothing */
 	GUARD_BYTES = 1 << 16,
@@ -21,10 +19,9 @@ enum {
 };
 
 struct counter_reader {
-	int socket_fd;
 	struct ethtool_gstrings *names;
 	struct ethtool_stats *values;
-	struct ethtool_gstrings *names_after;
+	ARRAY(struct counter_index) indexes;
 };
 
 /* The kernel writes as many entries as there are now. Too many end in EFAULT, not an overrun. */
@@ -43,85 +40,99 @@ struct counter_reader *counter_reader_new(void)
 {
 	struct counter_reader *reader = must_alloc(1, sizeof(*reader));
 
-	reader->socket_fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	reader->names = guarded_buffer();
 	reader->values = guarded_buffer();
-	reader->names_after = guarded_buffer();
 	return reader;
 }
 
 void counter_reader_free(struct counter_reader *reader)
 {
-	close(reader->socket_fd);
+	array_each(index, &reader->indexes)
+		counter_index_free(index);
+	array_free(&reader->indexes);
 	munmap(reader->names, BUFFER_BYTES + GUARD_BYTES);
 	munmap(reader->values, BUFFER_BYTES + GUARD_BYTES);
-	munmap(reader->names_after, BUFFER_BYTES + GUARD_BYTES);
 	free(reader);
 }
 
-static int call_ethtool(const struct counter_reader *reader, const struct port *port, void *command)
+/* Forgets, on the way, the ports that are no longer read. */
+static struct counter_index *index_of(struct counter_reader *reader, const struct port *port)
 {
-	struct ifreq request = { .ifr_data = command };
+	struct counter_index *index;
 
-	TEXT_COPY(request.ifr_name, port->name);
-	return ioctl(reader->socket_fd, SIOCETHTOOL, &request) < 0 ? -errno : 0;
+	for (size_t i = reader->indexes.count; i-- > 0;) {
+		index = &reader->indexes.items[i];
+		if (index->ifindex == port->ifindex)
+			return index;
+		if (clock_now_ns() - index->made_ns < 2 * COUNTER_INDEX_LIFE_NS)
+			continue;
+		counter_index_free(index);
+		*index = reader->indexes.items[--reader->indexes.count];
+	}
+	index = array_push(&reader->indexes);
+	index->ifindex = port->ifindex;
+	return index;
 }
 
-static int fetch_names(const struct counter_reader *reader, const struct port *port,
-		       struct ethtool_gstrings *names)
+static int fetch_values(const struct counter_reader *reader, const struct port *port,
+			int64_t *at_ns)
 {
-	*names = (struct ethtool_gstrings){ .cmd = ETHTOOL_GSTRINGS, .string_set = ETH_SS_STATS };
-	return call_ethtool(reader, port, names);
-}
-
-/* After a rename the name may be another netdev's. */
-static bool still_named(const struct counter_reader *reader, const struct port *port)
-{
-	struct ifreq request = { 0 };
-
-	TEXT_COPY(request.ifr_name, port->name);
-	return ioctl(reader->socket_fd, SIOCGIFINDEX, &request) == 0 &&
-	       (uint32_t)request.ifr_ifindex == port->ifindex;
-}
-
-/* The list can change between two calls, even at one length: -EAGAIN if it did. */
-static int fetch_list(const struct counter_reader *reader, const struct port *port, int64_t *at_ns)
-{
-	const struct ethtool_gstrings *names = reader->names;
-	int rc = fetch_names(reader, port, reader->names);
+	int rc;
 
 	*reader->values = (struct ethtool_stats){ .cmd = ETHTOOL_GSTATS };
-	if (rc == 0)
-		rc = call_ethtool(reader, port, reader->values);
+	rc = ethtool_call(port->name, reader->values);
 	*at_ns = clock_now_ns();
-	if (rc == 0)
-		rc = fetch_names(reader, port, reader->names_after);
-	if (rc < 0)
-		return rc;
-	if (reader->values->n_stats != names->len || reader->names_after->len != names->len ||
-	    memcmp(names->data, reader->names_after->data, (size_t)names->len * ETH_GSTRING_LEN) !=
-		    0)
-		return -EAGAIN;
-	return still_named(reader, port) ? 0 : -ENODEV;
+	return rc;
 }
 
-static void read_netdev(const struct counter_reader *reader, const struct port *port,
+/* Returns 1 if they are not those that the index had. */
+static int fetch_names(const struct counter_reader *reader, const struct port *port,
+		       struct counter_index *index)
+{
+	int rc;
+
+	*reader->names =
+		(struct ethtool_gstrings){ .cmd = ETHTOOL_GSTRINGS, .string_set = ETH_SS_STATS };
+	rc = ethtool_call(port->name, reader->names);
+	return rc < 0 ? rc : counter_index_renew(index, port, reader->names, clock_now_ns());
+}
+
+/* Values count only if the names were the same before and after them: else -EAGAIN. */
+static int fetch_list(const struct counter_reader *reader, const struct port *port,
+		      struct counter_index *index, int64_t *at_ns)
+{
+	int rc = counter_index_is_current(index, port, clock_now_ns())
+			 ? 0
+			 : fetch_names(reader, port, index);
+
+	if (rc >= 0)
+		rc = fetch_values(reader, port, at_ns);
+	if (rc == 0 && counter_index_doubts(index, reader->values))
+		rc = fetch_names(reader, port, index);
+	if (rc < 0)
+		return rc;
+	if (rc > 0 || reader->values->n_stats != index->length)
+		return -EAGAIN;
+	/* After a rename the name may be another netdev's. */
+	return ethtool_ifindex(port->name) == port->ifindex ? 0 : -ENODEV;
+}
+
+bool counter_reader_needs_lock(const struct port *port)
+{
+	return port_has_hardware(port) && netdev_counter_names(port->driver);
+}
+
+static void read_netdev(struct counter_reader *reader, const struct port *port,
 			struct counter_reading *reading)
 {
-	const struct counter_names *names = netdev_counter_names(port->driver);
+	struct counter_index *index = index_of(reader, port);
 	int rc = -EAGAIN;
 
-	if (!names)
-		return;
 	for (int attempt = 0; attempt < ATTEMPTS && rc == -EAGAIN; attempt++)
-		rc = fetch_list(reader, port, &reading->at_ns);
+		rc = fetch_list(reader, port, index, &reading->at_ns);
 	reading->error = rc == -EOPNOTSUPP ? 0 : -rc;
-	for (size_t i = 0; rc == 0 && i < reader->names->len; i++) {
-		char name[ETH_GSTRING_LEN + 1] = { 0 };
-
-		memcpy(name, reader->names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN);
-		counter_names_take(names, name, reader->values->data[i], reading);
-	}
+	if (rc == 0)
+		counter_index_file(index, reader->values, reading);
 }
 
 struct rdma_read {
@@ -177,20 +188,57 @@ static void read_carrier(const struct port *port, struct counter_reading *readin
 				 port->name) == 0;
 }
 
-void counter_reader_read(struct counter_reader *reader, const struct port *port,
-			 struct counter_reading *reading)
+static void read_unlocked(const struct port *port, struct counter_reading *reading)
+{
+	if (port_has_hardware(port))
+		read_carrier(port, reading);
+	if (port_has_rdma(port))
+		read_rdma(port, reading);
+}
+
+static void add_reading(struct counter_reading *sum, const struct counter_reading *part)
+{
+	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+		sum->raw.value[slot] += part->raw.value[slot];
+		sum->raw.sources[slot] += part->raw.sources[slot];
+	}
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		sum->narrow[counter] = sum->narrow[counter] || part->narrow[counter];
+}
+
+void counter_reader_begin(const struct port *port, struct counter_reading *reading)
 {
 	int64_t start_ns = clock_now_ns();
 
 	*reading = (struct counter_reading){ .ifindex = port->ifindex,
 					     .rdma_index = port->rdma_index };
-	if (port_has_hardware(port)) {
-		read_netdev(reader, port, reading);
-		read_carrier(port, reading);
-	}
-	if (port_has_rdma(port))
-		read_rdma(port, reading);
-	reading->cost_ns = clock_now_ns() - start_ns;
-	if (!reading->at_ns)
-		reading->at_ns = start_ns + reading->cost_ns;
+	read_unlocked(port, reading);
+	reading->at_ns = clock_now_ns();
+	reading->cost_ns = reading->at_ns - start_ns;
+}
+
+void counter_reader_finish(struct counter_reader *reader, const struct port *port,
+			   struct counter_reading *reading)
+{
+	struct counter_reading adapter = { .ifindex = port->ifindex,
+					   .rdma_index = port->rdma_index };
+	int64_t start_ns = clock_now_ns();
+
+	read_netdev(reader, port, &adapter);
+	if (clock_now_ns() - reading->at_ns >= OUTDATED_NS)
+		read_unlocked(port, &adapter);
+	else
+		add_reading(&adapter, reading);
+	adapter.cost_ns = reading->cost_ns + clock_now_ns() - start_ns;
+	if (!adapter.at_ns)
+		adapter.at_ns = clock_now_ns();
+	*reading = adapter;
+}
+
+void counter_reader_read(struct counter_reader *reader, const struct port *port,
+			 struct counter_reading *reading)
+{
+	counter_reader_begin(port, reading);
+	if (counter_reader_needs_lock(port))
+		counter_reader_finish(reader, port, reading);
 }

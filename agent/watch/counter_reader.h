@@ -13,4 +13,11 @@ void counter_reader_free(struct counter_reader *reader);
 void counter_reader_read(struct counter_reader *reader, const struct port *port,
 			 struct counter_reading *reading);
 
+/* The same in two steps. The first, RDMA counters and carrier drops, does not take RTNL. */
+void counter_reader_begin(const struct port *port, struct counter_reading *reading);
+/* Whether there is a second step: the adapter's own counters. */
+bool counter_reader_needs_lock(const struct port *port);
+void counter_reader_finish(struct counter_reader *reader, const struct port *port,
+			   struct counter_reading *reading);
+
 #endif

@@ -9,15 +9,14 @@
 
 /* Some adapters publish their counters a second late. */
 #define LOAD_AFTERMATH_NS (2 * NS_PER_S)
-
-enum {
-	LONGEST_WAIT_MS = 1000
-};
+#define UPKEEP_NS NS_PER_S
 
 struct monitor {
 	struct monitor_config config;
 	struct sampler *sampler;
 	struct event *timer;
+	int64_t next_look_ns;
+	int64_t next_upkeep_ns;
 	struct read_budget budget;
 	ARRAY(struct port_watch) watches;
 };
@@ -36,29 +35,38 @@ static struct port_watch *find(const struct monitor *monitor, uint32_t ifindex)
 	return NULL;
 }
 
-static void schedule(struct monitor *monitor)
+/* The port whose read is due first, of those that can be read; or NULL. */
+static const struct port_watch *next_watch(const struct monitor *monitor, int64_t *next_ns)
 {
 	const struct port_watch *next = NULL;
-	int64_t next_ns = INT64_MAX;
-	int wait_ms;
 
+	*next_ns = INT64_MAX;
 	array_each(watch, &monitor->watches) {
 		int64_t due_ns = pace_due_ns(&watch->pace, &monitor->budget);
 
-		if (due_ns < next_ns ||
-		    (next && due_ns == next_ns && watch->pace.read_ns < next->pace.read_ns)) {
+		if (sampler_is_stuck_on(monitor->sampler, watch->port.ifindex))
+			continue;
+		if (due_ns < *next_ns ||
+		    (next && due_ns == *next_ns && watch->pace.read_ns < next->pace.read_ns)) {
 			next = watch;
-			next_ns = due_ns;
+			*next_ns = due_ns;
 		}
 	}
-	if (!next || sampler_busy(monitor->sampler))
-		return;
-	wait_ms = MIN(clock_ms_until(next_ns), LONGEST_WAIT_MS);
-	if (wait_ms)
-		event_add(monitor->timer,
-			  &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
-	else
+	return next;
+}
+
+static void schedule(struct monitor *monitor)
+{
+	int64_t now_ns = clock_now_ns();
+	int64_t next_ns;
+	const struct port_watch *next = next_watch(monitor, &next_ns);
+	int wait_ms;
+
+	if (MAX(next_ns, sampler_ready_ns(monitor->sampler)) <= now_ns)
 		sampler_request(monitor->sampler, &next->port);
+	next_ns = MAX(next_ns, sampler_ready_ns(monitor->sampler));
+	wait_ms = clock_ms_until(MIN(next_ns, monitor->next_look_ns));
+	event_add(monitor->timer, &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
 }
 
 /* Samples can be many seconds apart: a pause is taken to last until one shows otherwise. */
@@ -75,17 +83,46 @@ static void excuse_load(struct port_watch *watch)
 		watch->detectors.loaded_until_ns = clock_now_ns() + LOAD_AFTERMATH_NS;
 }
 
+static void listen_to_probes(struct monitor *monitor, struct port_watch *watch, int64_t now_ns)
+{
+	const struct mesh *mesh = monitor->config.mesh;
+	struct probe_stats probes;
+
+	if (!mesh || !mesh_port_stats(mesh, probed_name(&watch->port), &probes) ||
+	    !probes.classes[PROBE_CLASS_ROCE].sent)
+		return;
+	port_watch_listen(watch, &probes, now_ns);
+	monitor->next_look_ns = MIN(monitor->next_look_ns,
+				    now_ns + silence_poll_ns(&watch->history.silence, now_ns));
+}
+
 static void on_timer(evutil_socket_t fd, short what, void *context)
 {
 	struct monitor *monitor = context;
+	int64_t now_ns = clock_now_ns();
 
 	(void)fd;
 	(void)what;
-	array_each(watch, &monitor->watches) {
-		note_pause(monitor, watch);
-		excuse_load(watch);
+	if (now_ns >= monitor->next_upkeep_ns) {
+		monitor->next_upkeep_ns = now_ns + UPKEEP_NS;
+		array_each(watch, &monitor->watches) {
+			note_pause(monitor, watch);
+			excuse_load(watch);
+		}
 	}
+	monitor->next_look_ns = monitor->next_upkeep_ns;
+	array_each(watch, &monitor->watches)
+		listen_to_probes(monitor, watch, now_ns);
 	schedule(monitor);
+}
+
+static bool is_slow_receiver(const struct monitor *monitor, const char *probed)
+{
+	array_each(watch, &monitor->watches)
+		if (text_equal(probed_name(&watch->port), probed) &&
+		    detectors_is_slow_receiver(&watch->detectors))
+			return true;
+	return false;
 }
 
 static void digest(struct monitor *monitor, struct port_watch *watch,
@@ -99,6 +136,8 @@ static void digest(struct monitor *monitor, struct port_watch *watch,
 						has_probes ? &probes : NULL);
 
 	note_pause(monitor, watch);
+	if (config->mesh)
+		mesh_note_slow(config->mesh, probed, is_slow_receiver(monitor, probed));
 	if (news.sample && config->on_sample)
 		config->on_sample(config->context, watch->port.name, &news);
 }
@@ -107,7 +146,8 @@ static void on_reading(void *monitor, const struct counter_reading *reading)
 {
 	struct port_watch *watch = find(monitor, reading->ifindex);
 
-	if (watch) {
+	/* A read that hung may have been overtaken at the last moment. */
+	if (watch && reading->at_ns > watch->pace.read_ns) {
 		excuse_load(watch);
 		digest(monitor, watch, reading);
 	}
@@ -169,7 +209,7 @@ void monitor_hurry(struct monitor *monitor, const char *port)
 {
 	array_each(watch, &monitor->watches)
 		if (text_equal(probed_name(&watch->port), port))
-			port_watch_hurry(watch, &monitor->budget, clock_now_ns());
+			port_watch_hurry(watch, clock_now_ns());
 	schedule(monitor);
 }
 

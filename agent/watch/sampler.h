@@ -1,4 +1,4 @@
-/* Reads counters on a thread of its own, so that a hung read holds up nothing else. */
+/* Reads counters one port at a time, on threads, so that a hung read holds up little else. */
 #ifndef ROCEGUARD_AGENT_WATCH_SAMPLER_H
 #define ROCEGUARD_AGENT_WATCH_SAMPLER_H
 
@@ -15,8 +15,10 @@ typedef void sampler_fn(void *context, const struct counter_reading *reading);
 struct sampler *sampler_new(struct event_base *loop, sampler_fn *on_reading, void *context);
 /* Does not wait for a read that is under way. */
 void sampler_free(struct sampler *sampler);
-/* One at a time: the kernel would make a second read wait anyway. */
-bool sampler_busy(const struct sampler *sampler);
+/* When the next read may start: once those under way have ended, or count as hung. */
+int64_t sampler_ready_ns(const struct sampler *sampler);
+/* Whether a second read of that port could only wait as the first does. */
+bool sampler_is_stuck_on(const struct sampler *sampler, uint32_t ifindex);
 void sampler_request(struct sampler *sampler, const struct port *port);
 
 #endif

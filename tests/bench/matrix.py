@@ -22,7 +22,6 @@ from tests.scenarios import QUICK_TO_CLEAR, SCENARIOS, Expected, Scenario
 POLL_SECONDS = 0.02
 DETECT_SECONDS = 40
 CLEAR_SECONDS = 90
-REST_SECONDS = 10  # Trouble that returns sooner has only half the reserve for fast reads.
 
 
 @dataclass
@@ -32,6 +31,8 @@ class Trial:
     expected: Expected
     daemon: Daemon
     rail: Rail
+    passing: bool
+    arrived: bool = False
     reached: float = 0
     raised: float = 0
     blamed_rightly: bool = False
@@ -48,8 +49,9 @@ class Trial:
             self.raised = now
             last = self.daemon.log(self.expected.finding, self.rail.netdev)[-1]
             self.blamed_rightly = last.endswith(self.expected.blame)
-        elif self.expected.reached and not self.expected.reached(self.rail):
-            self.reached = now
+        elif self.expected.reached and not (self.passing and self.arrived):
+            self.arrived = self.expected.reached(self.rail)
+            self.reached = self.reached if self.arrived else now
         return bool(self.raised)
 
 
@@ -74,7 +76,8 @@ def time_clearing(trials: list[Trial]) -> None:
 
 def run_once(lab: Lab, running: list[Daemon], scenario: Scenario, rail: int) -> list[Trial]:
     rails = lab.rail(rail)
-    trials = [Trial(each, running[each.host], rails[each.host]) for each in scenario.expected]
+    trials = [Trial(each, running[each.host], rails[each.host], scenario.passing)
+              for each in scenario.expected]
     wait_for(lambda: not any(trial.is_raised() for trial in trials), CLEAR_SECONDS)
     # Otherwise each run would start at the same point between two samples.
     time.sleep(random.random())
@@ -110,14 +113,12 @@ def print_rows(scenario: Scenario, trials: list[Trial]) -> bool:
     return good
 
 
-def measure(lab: Lab, running: list[Daemon], scenario: Scenario, runs: int, rest: float) -> bool:
-    lanes = scenario.lanes or 1
+def measure(lab: Lab, running: list[Daemon], scenario: Scenario, runs: int) -> bool:
+    lanes = len(lab.hosts[0].rails) if scenario.passing else scenario.lanes or 1
     trials: list[Trial] = []
     start = time.monotonic()
     logged = [len(daemon.process.stderr) for daemon in running]
-    urgent = any(each.target and each.target < REST_SECONDS for each in scenario.expected)
     for done in range(0, runs, lanes):
-        time.sleep(rest if urgent else 0)
         for lane in in_parallel(lambda rail: run_once(lab, running, scenario, rail),
                                 range(min(lanes, runs - done))):
             trials += lane
@@ -131,8 +132,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--only", default="", metavar="REGEX", help="of the faults' names")
-    parser.add_argument("--rest", type=float, default=REST_SECONDS, metavar="SECONDS",
-                        help="before each storm or deadlock")
+    parser.add_argument("--read-ms", type=int, default=8, metavar="N",
+                        help="what the firmware takes over each read of a port's counters")
+    parser.add_argument("--ports", type=int, default=1, metavar="N",
+                        help="of each host, at least; the 500 ms storm is on all of them")
     options = parser.parse_args()
     print("| Fault | Finding | Blame | Named | Seconds to detect, median / worst | Target "
           "| Cleared | Seconds to clear |\n" + "|---" * 8 + "|", flush=True)
@@ -140,11 +143,15 @@ def main() -> int:
     results = []
     for with_spines, group in itertools.groupby(chosen, lambda each: not each.lanes):
         scenarios = list(group)
-        shape = (dict(hosts=4, rails=1, leaves=2, spines=2) if with_spines
-                 else dict(hosts=3, rails=max(each.lanes for each in scenarios)))
-        with Lab(**shape) as lab, daemons(lab.hosts, QUICK_TO_CLEAR) as running:
-            results += [measure(lab, running, each, options.runs, options.rest)
-                        for each in scenarios]
+        rails = max(options.ports, *(each.lanes for each in scenarios))
+        shape = (dict(hosts=4, leaves=2, spines=2) if with_spines
+                 else dict(hosts=2 if all(each.passing for each in scenarios) else 3))
+        with Lab(rails=rails, **shape) as lab:
+            for host in lab.hosts:
+                for rail in host.rails:
+                    rail.delay_counters(options.read_ms / 1000)
+            with daemons(lab.hosts, QUICK_TO_CLEAR) as running:
+                results += [measure(lab, running, each, options.runs) for each in scenarios]
     return 0 if results and all(results) else 1
 
 

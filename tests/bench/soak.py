@@ -1,7 +1,7 @@
 """Healthy incast among troubles that are no fault of the fabric, then a hung counter read.
 
-Exits 1 if any daemon raises a failure, memory or descriptors grow, or the hung read stops probes
-or scrapes.
+Exits 1 if any daemon raises a failure or a warning, memory or descriptors grow, or the hung read
+stops probes or scrapes.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from tests.lab.traffic import IncastResult
 
 TROUBLE_SECONDS = 15
 REST_SECONDS = 10
+READ_SECONDS = 0.008
 # The flight recorder's incidents take up to 1.3 MiB as it fills.
 ALLOWED_GROWTH_KIB = 1536
 ALLOWED_DESCRIPTORS = 4
@@ -162,8 +163,8 @@ def report_findings(cast: Cast, out: TextIO) -> bool:
         daemon.process.stderr for daemon in (*cast.steady, cast.bystander))
     failures, warnings = raised_in(log, "fail"), Counter(raised_in(log, "warn"))
     print(f"failures: {len(failures)}; warnings: {dict(warnings)}",
-          *(line for line in log.splitlines() if ": fail, blame" in line), sep="\n", file=out)
-    return not failures
+          *(line for line in log.splitlines() if raised_in(line)), sep="\n", file=out)
+    return not failures and not warnings
 
 
 def main() -> int:
@@ -172,6 +173,8 @@ def main() -> int:
     parser.add_argument("--hang-seconds", type=float, default=60)
     options = parser.parse_args()
     with Lab(hosts=4, rails=1, leaves=2, spines=2) as lab:
+        for rail in lab.rail(0):
+            rail.delay_counters(READ_SECONDS)
         with daemons(lab.hosts) as running:
             cast = Cast(running[:3], running[3])
             results = [soak(lab, cast, 60 * options.minutes), report_findings(cast, sys.stdout)]

@@ -77,6 +77,15 @@ def storm(source: Rail, senders: Sequence[Rail]) -> Fault:
     return fault
 
 
+def passing_storm(source: Rail, senders: Sequence[Rail], seconds: float) -> Fault:
+    """A storm that ends by itself, that long after it has reached the senders."""
+    fault = storm(source, senders)
+    time.sleep(seconds)
+    source.resume()
+    fault.clear()
+    return fault
+
+
 def slow_receiver(receiver: Rail, senders: Sequence[Rail],
                   bytes_per_second_each: int = 500_000) -> Fault:
     """The receiver pauses the switch for much of the time, but makes progress."""
@@ -129,6 +138,8 @@ def lossy_spine(lab: Lab, rate: float = 0.05, spine: str = "spine0") -> Fault:
 def flapping_link(rail: Rail, down: float = 0.2, up: float = 1.0) -> Fault:
     with building() as fault:
         rail.flap(down, up)
+        fault.callback(rail.host.run, f"roceguard clear {rail.netdev}")
+        fault.callback(rail.wait_for_link)
         fault.callback(rail.stop_flapping)
     return fault
 

@@ -169,6 +169,11 @@ def test_a_hung_read_stops_neither_probes_nor_scrapes(lab):
             metrics = daemon.metrics()
             assert metrics.value("ready") == 0
             assert metrics.values("pfc_pause_seconds_total") == []
+            # RDMA counters need no lock, so every port's are still read.
+            sent = metrics.values("rdma_packets_total", direction="tx")
+            assert len(sent) == len(hung.rails)
+            wait_for(lambda: all(now > then for now, then in zip(
+                daemon.metrics().values("rdma_packets_total", direction="tx"), sent, strict=True)))
             assert daemon.report()["verdict"] == "unknown"
             assert daemon.get("/healthz") == "ok\n"
             once = hung.run("roceguard metrics --timeout 2", check=False)

@@ -1,13 +1,14 @@
 """Each detector on a fault that the lab's mechanics produce, and on its near miss."""
 
 import json
+import re
 
 import pytest
 
 from tests.configuring import set_policy
 from tests.daemon import POLICY, daemons
 from tests.fabric_answers import PAUSE_ANSWERS
-from tests.lab import Incast, faults, in_parallel, wait_for
+from tests.lab import Flow, Incast, faults, in_parallel, wait_for
 from tests.probing import raised_on_ports
 from tests.scenarios import QUICK_TO_CLEAR, SCENARIOS, is_paused, is_pausing
 
@@ -20,11 +21,12 @@ def raised_in(result):
             if each["status"] in ("warn", "fail")}
 
 
-# Loss is tested with the mesh, and pressure with `check` below.
+# Loss is tested with the mesh, and pressure and short storms below.
 @pytest.mark.parametrize(
     "scenario", [pytest.param(each, marks=[pytest.mark.slow] if each.name in SLOW else [])
                  for each in SCENARIOS
-                 if each.expected[0].finding not in ("path.loss", "pfc.pressure")],
+                 if each.expected[0].finding not in ("path.loss", "pfc.pressure")
+                 and not each.passing],
     ids=lambda scenario: scenario.name.replace(" ", "_"))
 def test_fault_is_named_and_clears(leaf_spine, scenario):
     with daemons(leaf_spine.hosts[:3 if scenario.lanes else 4], QUICK_TO_CLEAR) as running:
@@ -106,13 +108,45 @@ def test_huge_totals_that_stand_still_are_nothing(host):
     wait_for(lambda: {"pfc.storm.source", "drop.lossless", "link.errors"} <= passes())
 
 
-def test_healthy_incast_fails_nothing(lab):
+def test_healthy_incast_raises_nothing(lab):
     *senders, receiver = lab.rail(0)
     with daemons(lab.hosts) as running:
         with Incast(senders, receiver) as load:
             load.wait_until_delivered(16 << 20)
             assert load.so_far().pauses > 0
-        assert not set().union(*(daemon.ever_raised("fail") for daemon in running))
+        assert not set().union(*(daemon.ever_raised() for daemon in running))
+
+
+@pytest.mark.slow
+def test_a_paused_sender_warns_of_a_slow_receiver_and_not_of_a_busy_link(lab):
+    sender, receiver, _ = lab.rail(0)
+    with daemons(lab.hosts) as running:
+        with faults.head_of_line(sender, receiver):
+            running[0].wait_for_samples(8)
+            assert running[0].report()["counters"][0]["pause_percent"]["rx"] > 10
+        assert not set().union(*(daemon.ever_raised() for daemon in running))
+        with faults.slow_receiver(receiver, [sender]):
+            held, slow = (daemon.wait_until_raised("pfc.pressure") for daemon in running[:2])
+        assert (held["blame"], held["evidence"]["slow_receiver"]) == ("fabric", "host1")
+        assert slow["blame"] == "host"
+        assert min(each["evidence"]["pause_percent"] for each in (held, slow)) >= 10
+
+
+@pytest.mark.slow
+def test_reordering_is_no_warning_until_packets_are_lost(lab):
+    sender, receiver, _ = lab.rail(0)
+    with daemons(lab.hosts[:2]) as (daemon, peer):
+        receiver.link.reorder()
+        flow = Flow(sender, receiver, "--size 16384 --tx-depth 4 --run_infinitely")
+        try:
+            wait_for(lambda: daemon.metrics().value("retransmissions_total", port="rail0") > 200,
+                     timeout=60, interval=0.5)
+            assert daemon.report()["verdict"] == "ready"
+            assert not daemon.ever_raised() | peer.ever_raised()
+            receiver.link.lose(0.03)
+            assert daemon.wait_until_raised("drop.retransmit")["evidence"]["probes_lost"] >= 2
+        finally:
+            flow.stop()
 
 
 def test_a_dead_class_is_neither_stall_nor_watchdog_nor_blocking(lab):
@@ -135,7 +169,8 @@ def test_a_bounce_a_few_bad_frames_and_lossy_discards_are_nothing(host):
         rail.set_carrier(False)
         rail.set_carrier(True)
         daemon.wait_for_samples(4)
-        assert daemon.ever_raised() <= {"link.state"}
+        assert daemon.ever_raised() <= {"link.state", "link.flap"}
+        assert daemon.ever_raised("fail") <= {"link.state"}
 
 
 def test_apply_beside_the_daemon_is_no_flap(host):
@@ -173,3 +208,17 @@ def test_a_past_storm_shows_to_every_scraper_and_is_recorded_and_logged_once(lab
         assert incident["finding"]["onset"] < incident["raised"] < incident["cleared"]
         text = daemon.host.run("roceguard incidents").stdout
         assert "pfc.storm.source on rail0: fail, blame host" in text and "tx-pause" in text
+        other.host.run("roceguard fabric --hosts host0,host1 --html /tmp/page.html", check=False)
+        page = other.host.read("/tmp/page.html")
+        assert re.search(r'"pausing":(1|0.9)[^]]*\],"id":"pfc.storm.source"', page)
+
+
+def test_half_second_storms_are_named_through_slow_firmware(lab):
+    victim, source, _ = lab.rail(0)
+    for rail in source.host.rails:
+        rail.delay_counters(0.03)
+    with daemons(lab.hosts[:2]) as (_, daemon):
+        for count in (1, 2):
+            faults.passing_storm(source, [victim], 0.5)
+            wait_for(lambda: daemon.log("pfc.storm.source")
+                     == ["fail, blame host", "cleared"] * count)

@@ -20,6 +20,7 @@ struct weather {
 	bool blocked;      /* RoCE sends do not complete, pause or no pause */
 	bool control_dead; /* control probes are lost */
 	bool peer_cut_off; /* one peer answers nothing in the RoCE class */
+	bool slow_peer;    /* one says that it is a slow receiver */
 	double roce_loss;
 	double roce_delay;
 	double cpu_delay; /* up to this much, in both classes */
@@ -28,6 +29,7 @@ struct weather {
 	double discards;
 	double lossy_discards;
 	double naks;
+	double ack_timeouts;
 	double crc_errors;
 	double symbol_errors;
 	double carrier_drops;
@@ -37,11 +39,15 @@ struct sim {
 	enum sim_adapter adapter;
 	bool probing;
 	int read_error;
+	bool locked_out;
+	int64_t read_cost_ns;
+	unsigned lossy_priority;
 	uint64_t random;
 	int64_t now_ns;
 	struct port port;
 	struct thresholds limits;
-	struct read_budget budget;
+	struct read_budget *budget;
+	struct read_budget own_budget;
 	struct port_watch watch;
 	/* Of the last sim_run(): when each finding was first seen raised; 0 if it never was. */
 	int64_t raised_ns[FINDING_ID_COUNT];
@@ -51,19 +57,42 @@ struct sim {
 	double driver_copy[SLOT_COUNT];
 	int64_t next_refresh_ns;
 	int64_t next_probe_ns;
-	int64_t next_read_ns;
+	int64_t next_listen_ns;
 	int64_t next_observation_ns;
 	uint64_t held_probes;
+	int64_t held_since_ns;
 	struct probe_stats probes;
 };
 
-/* Has run for a random few quiet seconds, from huge totals. The caller frees it. */
+enum {
+	SIM_HOST_PORTS = 8
+};
+
+/* Ports whose reads wait for each other, as RTNL makes them. */
+struct sim_host {
+	struct sim *ports[SIM_HOST_PORTS];
+	struct sim *being_read; /* or NULL */
+	int64_t read_ends_ns;
+	int64_t locked_ns; /* spent in reads */
+};
+
+/*
+ * Has run for a random few quiet seconds, from huge totals. RoCE is on priority 3, or with every
+ * third seed on 0. The caller frees it.
+ */
 struct sim *sim_new(enum sim_adapter adapter, bool probing, uint64_t seed);
 void sim_free(struct sim *sim);
 double sim_uniform(struct sim *sim, double low, double high);
 void sim_run(struct sim *sim, struct weather weather, double seconds);
 /* As sim_run(), but keeps `raised_ns`. */
 void sim_continue(struct sim *sim, struct weather weather, double seconds);
+/* Has run for long enough to know what its reads cost. */
+struct sim_host sim_host_new(enum sim_adapter adapter, bool probing, uint64_t seed,
+			     int64_t read_cost_ns);
+void sim_host_free(struct sim_host *host);
+/* The first `ports` have that weather, and the rest have `others`. It keeps `raised_ns`. */
+void sim_host_run(struct sim_host *host, int ports, struct weather weather, struct weather others,
+		  double seconds);
 /* Zeroes the adapter's counters. */
 void sim_reset_counters(struct sim *sim);
 /* NULL unless it is raised now. */

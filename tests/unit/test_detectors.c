@@ -8,8 +8,10 @@
 
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "tests/unit/port_sim.h"
 
 enum {
@@ -160,15 +162,34 @@ static void a_half_second_storm_leaves_a_peak_under_a_job(struct sim *sim)
 
 static void a_slow_receiver_is_pressure(struct sim *sim)
 {
-	struct weather slow = load(0.8);
-	enum direction pause = seed % 2;
+	/* However little still moves. */
+	struct weather slow = load(seed % 2 ? 0.8 : 0.0005);
 
-	slow.pause[pause] = 0.18;
+	slow.pause[DIRECTION_TX] = 0.18;
 	sim_run(sim, slow, 10);
 	CHECK(sim, raised(sim) == ID(PFC_PRESSURE));
-	CHECK(sim, sim_raised(sim, FINDING_PFC_PRESSURE)->blame ==
-			   (pause == DIRECTION_TX ? BLAME_HOST : BLAME_FABRIC));
+	CHECK(sim, sim_raised(sim, FINDING_PFC_PRESSURE)->blame == BLAME_HOST);
+	CHECK(sim, detectors_is_slow_receiver(&sim->watch.detectors));
 	CHECK(sim, report_exit_code(&sim->report) == EXIT_READY);
+	expect_all_clear(sim, 8);
+}
+
+static void a_paused_sender_warns_only_of_a_slow_receiver(struct sim *sim)
+{
+	struct weather held_back = load(seed % 2 ? 0.3 : 0.0005);
+	const struct finding *finding;
+
+	held_back.pause[DIRECTION_RX] = 0.63;
+	held_back.roce_delay = 0.02;
+	sim_run(sim, held_back, 15);
+	CHECK(sim, raised(sim) == 0);
+	CHECK(sim, sim->report.counters.items->pause_share[DIRECTION_RX] > 0.4);
+	held_back.slow_peer = true;
+	sim_run(sim, held_back, 10);
+	finding = sim_raised(sim, FINDING_PFC_PRESSURE);
+	CHECK(sim, raised(sim) == ID(PFC_PRESSURE) && finding->blame == BLAME_FABRIC);
+	CHECK(sim, text_equal(finding_evidence(finding, "slow_receiver"), "gpu7"));
+	CHECK(sim, !detectors_is_slow_receiver(&sim->watch.detectors));
 	expect_all_clear(sim, 8);
 }
 
@@ -181,7 +202,7 @@ static void a_little_pause_is_nothing(struct sim *sim)
 	CHECK(sim, raised(sim) == 0);
 }
 
-static void healthy_incast_never_fails(struct sim *sim)
+static void heavy_pause_never_fails(struct sim *sim)
 {
 	for (int i = 0; i < 200; i++) {
 		double pause = sim_uniform(sim, 0, 0.99);
@@ -193,37 +214,105 @@ static void healthy_incast_never_fails(struct sim *sim)
 		if (sim_uniform(sim, 0, 1) < 0.03)
 			sim_reset_counters(sim);
 	}
-	CHECK(sim, (raised(sim) & ~(ID(PFC_PRESSURE) | ID(PFC_HOL))) == 0);
+	CHECK(sim, (raised(sim) & ~ID(PFC_PRESSURE)) == 0);
 }
 
-static void delay_on_an_idle_port_is_blocking(struct sim *sim)
+/* As a sender, then as a bystander, in queues so deep that timers expire and probes seem lost. */
+static void healthy_incast_raises_nothing(struct sim *sim)
+{
+	for (int i = 0; i < 20; i++) {
+		double pause = i < 10 ? sim_uniform(sim, 0.2, 0.99) : 0;
+		struct weather weather = load(pause ? 1 - pause : 0);
+
+		weather.pause[DIRECTION_RX] = pause;
+		weather.roce_delay = sim_uniform(sim, 0.3, 1.4);
+		weather.roce_loss = 0.02;
+		weather.ack_timeouts = pause ? 10 : 0;
+		sim_continue(sim, weather, sim_uniform(sim, 1, 3));
+	}
+	CHECK(sim, raised(sim) == 0);
+}
+
+static void delay_beside_a_slow_receiver_is_blocking(struct sim *sim)
 {
 	struct weather busy = load(0.5);
 
-	sim_run(sim, (struct weather){ .cpu_delay = 0.05 }, 15);
+	sim_run(sim, (struct weather){ .roce_delay = 0.02 }, 15);
+	sim_continue(sim, calm, 6);
+	sim_continue(sim, (struct weather){ .cpu_delay = 0.05, .slow_peer = true }, 15);
 	busy.roce_delay = 0.02;
+	busy.slow_peer = true;
 	sim_continue(sim, busy, 15);
 	CHECK(sim, raised(sim) == 0);
-	sim_run(sim, (struct weather){ .roce_delay = 0.02 }, 10);
+	sim_run(sim, (struct weather){ .roce_delay = 0.02, .slow_peer = true }, 10);
 	CHECK(sim, raised(sim) == ID(PFC_HOL));
 	expect_all_clear(sim, 8);
-	sim_run(sim, (struct weather){ .roce_delay = 0.05, .cpu_delay = 0.008 }, 10);
+	sim_run(sim, (struct weather){ .roce_delay = 0.05, .cpu_delay = 0.008, .slow_peer = true },
+		10);
 	CHECK(sim, raised(sim) == ID(PFC_HOL));
 }
 
 static void a_standby_member_is_not_blocked(struct sim *sim)
 {
 	sim->port.kind = PORT_MEMBER;
-	sim_run(sim, (struct weather){ .roce_delay = 0.02 }, 15);
+	sim_run(sim, (struct weather){ .roce_delay = 0.02, .slow_peer = true }, 15);
 	CHECK(sim, raised(sim) == 0);
 }
 
-static void pause_on_an_idle_port_is_blocking(struct sim *sim)
+static void spraying_is_no_loss(struct sim *sim)
 {
-	sim_run(sim, (struct weather){ .pause[DIRECTION_RX] = 0.01 }, 15);
-	CHECK(sim, raised(sim) == 0);
-	sim_run(sim, (struct weather){ .pause[DIRECTION_RX] = 0.3 }, 15);
-	CHECK(sim, raised(sim) == ID(PFC_HOL));
+	struct weather sprayed = load(0.9);
+
+	sprayed.naks = 5000;
+	sim_run(sim, sprayed, 70);
+	CHECK(sim, raised(sim) == 0 && report_verdict(&sim->report) == VERDICT_READY);
+	CHECK(sim, finding_worst(&sim->report.findings, FINDING_DROP_RETRANSMIT, NULL));
+	sprayed.roce_loss = 0.05;
+	sim_run(sim, sprayed, 20);
+	CHECK(sim, raised(sim) == ID(DROP_RETRANSMIT));
+	sprayed.roce_loss = 0;
+	sim_run(sim, sprayed, 45);
+	CHECK(sim, !sim_raised(sim, FINDING_DROP_RETRANSMIT));
+}
+
+static bool notes(const struct sim *sim, const char *text)
+{
+	array_each(note, &sim->report.unchecked)
+		if (strstr(note->text, text))
+			return true;
+	return false;
+}
+
+static void without_peers_reordering_is_unchecked(struct sim *sim)
+{
+	sim_run(sim, (struct weather){ .naks = 0.5 }, 10);
+	CHECK(sim, !notes(sim, "reordering"));
+	sim_run(sim, (struct weather){ .naks = 5000 }, 10);
+	CHECK(sim, raised(sim) == 0 && notes(sim, "reordering"));
+	CHECK(sim, !finding_worst(&sim->report.findings, FINDING_DROP_RETRANSMIT, NULL));
+	CHECK(sim, notes(sim, "traffic.class") == (sim->adapter >= SIM_INTEL));
+}
+
+static void a_hung_read_leaves_what_needs_no_lock(struct sim *sim)
+{
+	const struct finding *storm;
+
+	sim->locked_out = true;
+	sim_run(sim,
+		(struct weather){ .pause[DIRECTION_TX] = 0.04, .discards = 1, .ack_timeouts = 50 },
+		40);
+	storm = finding_worst(&sim->report.findings, FINDING_PFC_STORM_SOURCE, NULL);
+	CHECK(sim, raised(sim) == ID(DROP_RETRANSMIT) && storm->status == STATUS_UNKNOWN);
+	CHECK(sim, sim->report.head.incomplete && sim->report.counters.items->locked_out);
+	sim_run(sim, (struct weather){ .blocked = true }, 4);
+	CHECK(sim, sim_raised(sim, FINDING_PFC_STALL));
+	sim_run(sim, calm, 15);
+
+	/* The pause of all that time is no storm now, and its discards are not forgotten. */
+	sim->locked_out = false;
+	sim_run(sim, calm, 5);
+	CHECK(sim, raised(sim) == (sim->adapter == SIM_NVIDIA ? ID(DROP_LOSSLESS) : 0));
+	CHECK(sim, !sim->report.head.incomplete);
 }
 
 static void run_bursts(struct sim *sim, struct weather between)
@@ -278,7 +367,8 @@ static void only_lossless_discards_fail(struct sim *sim)
 static void a_load_test_excuses_only_what_it_provokes(struct sim *sim)
 {
 	sim->watch.detectors.loaded_until_ns = sim->now_ns + 20 * NS_PER_S;
-	sim_run(sim, (struct weather){ .discards = 500, .naks = 500, .crc_errors = 500 }, 10);
+	sim_run(sim, (struct weather){ .discards = 500, .ack_timeouts = 500, .crc_errors = 500 },
+		10);
 	CHECK(sim,
 	      !sim->raised_ns[FINDING_DROP_LOSSLESS] && !sim->raised_ns[FINDING_DROP_RETRANSMIT]);
 	CHECK(sim, sim_raised(sim, FINDING_LINK_ERRORS));
@@ -295,11 +385,10 @@ static void discards_without_pause_blame_the_host(struct sim *sim)
 
 static void rates_are_judged_by_the_minute(struct sim *sim)
 {
-	sim_run(sim, (struct weather){ .naks = 0.8, .crc_errors = 0.1, .carrier_drops = 0.02 },
-		200);
+	sim_run(sim, (struct weather){ .ack_timeouts = 0.8, .crc_errors = 0.1 }, 200);
 	CHECK(sim, raised(sim) == 0);
 	sim_run(sim, calm, 61);
-	sim_run(sim, (struct weather){ .naks = 50, .crc_errors = 10 }, 5);
+	sim_run(sim, (struct weather){ .ack_timeouts = 50, .crc_errors = 10 }, 5);
 	CHECK(sim, raised(sim) == (ID(DROP_RETRANSMIT) | ID(LINK_ERRORS)));
 	expect_all_clear(sim, 14);
 }
@@ -336,20 +425,36 @@ static void a_blind_function_passes_nothing(struct sim *sim)
 	CHECK(sim, sim->report.unchecked.count > 0);
 }
 
-static void a_slow_flap_stays_raised(struct sim *sim)
+static enum status flap_after(struct sim *sim, enum status before)
 {
-	struct weather flapping = { .carrier_drops = 1 / 15.0 };
+	struct report report = { 0 };
+	enum status status;
+	size_t count = 0;
 
-	sim_run(sim, flapping, 50);
-	for (int second = 0; second < 60; second++) {
-		CHECK(sim, sim_raised(sim, FINDING_LINK_FLAP));
-		sim_run(sim, flapping, 1);
-	}
-	expect_all_clear(sim, 35);
+	finding_raise(&report.findings, FINDING_LINK_FLAP, "rail0", "earlier")->status = before;
+	port_watch_report(&sim->watch, sim->budget, sim->now_ns, &report);
+	array_each(finding, &report.findings)
+		count += finding->id == FINDING_LINK_FLAP;
+	status = report.findings.items->status;
+	report_free(&report);
+	CHECK(sim, count == 1);
+	return status;
+}
+
+static void only_a_one_shot_run_adds_to_the_ports_flap(struct sim *sim)
+{
+	sim_run(sim, (struct weather){ .carrier_drops = 1 }, 10);
+	CHECK(sim, flap_after(sim, STATUS_PASS) == STATUS_PASS);
+	sim_run(sim, calm, 2);
+	sim->watch.detectors.brief = true;
+	sim_run(sim, (struct weather){ .carrier_drops = 1 }, 1.5);
+	CHECK(sim, flap_after(sim, STATUS_WARN) == STATUS_WARN);
+	sim_run(sim, (struct weather){ .carrier_drops = 1 }, 4);
+	CHECK(sim, flap_after(sim, STATUS_WARN) == STATUS_FAIL);
 }
 
 /* The keeper learns of a write only after the link has dropped. */
-static void a_reconfigured_port_does_not_flap(struct sim *sim)
+static void a_reconfigured_port_is_excused(struct sim *sim)
 {
 	sim_run(sim, (struct weather){ .carrier_drops = 100, .crc_errors = 1000, .discards = 1000 },
 		0.05);
@@ -357,10 +462,11 @@ static void a_reconfigured_port_does_not_flap(struct sim *sim)
 		sim->port.disturbed_ns = sim->now_ns;
 	else
 		sim->port.settings.dscp.trusted = true;
-	sim_continue(sim, calm, 20);
-	CHECK(sim, !(raised(sim) & ID(LINK_FLAP)) && !sim_raised(sim, FINDING_DROP_LOSSLESS));
-	sim_run(sim, (struct weather){ .carrier_drops = 1 }, 7);
-	CHECK(sim, raised(sim) == ID(LINK_FLAP));
+	sim_continue(sim, calm, 9);
+	CHECK(sim,
+	      !sim_raised(sim, FINDING_LINK_ERRORS) && !sim_raised(sim, FINDING_DROP_LOSSLESS));
+	sim_run(sim, (struct weather){ .crc_errors = 1000 }, 7);
+	CHECK(sim, raised(sim) == ID(LINK_ERRORS));
 }
 
 static void remapped_probes_are_named(struct sim *sim)
@@ -384,7 +490,7 @@ static void old_samples_are_unknown(struct sim *sim)
 	struct report report = { 0 };
 
 	CHECK(sim, report_verdict(&sim->report) == VERDICT_READY);
-	port_watch_report(&sim->watch, &sim->budget, sim->now_ns + 3100 * NS_PER_MS, &report);
+	port_watch_report(&sim->watch, sim->budget, sim->now_ns + 3100 * NS_PER_MS, &report);
 	CHECK(sim, report_verdict(&report) == VERDICT_UNKNOWN && report.counters.items->stale);
 	CHECK(sim, report.findings.count > 0);
 	array_each(finding, &report.findings)
@@ -417,10 +523,14 @@ int main(void)
 		PROPERTY(a_half_second_storm_leaves_a_peak_under_a_job, true, SIM_NVIDIA),
 		PROPERTY(a_slow_receiver_is_pressure, true, SIM_AMD),
 		PROPERTY(a_little_pause_is_nothing, true, SIM_AMD),
-		PROPERTY(healthy_incast_never_fails, true, SIM_AMD),
-		PROPERTY(delay_on_an_idle_port_is_blocking, true, SIM_AMD),
+		PROPERTY(a_paused_sender_warns_only_of_a_slow_receiver, true, SIM_AMD),
+		PROPERTY(heavy_pause_never_fails, true, SIM_AMD),
+		PROPERTY(healthy_incast_raises_nothing, true, SIM_AMD),
+		PROPERTY(delay_beside_a_slow_receiver_is_blocking, true, SIM_AMD),
 		PROPERTY(a_standby_member_is_not_blocked, true, SIM_AMD),
-		PROPERTY(pause_on_an_idle_port_is_blocking, false, SIM_AMD),
+		PROPERTY(spraying_is_no_loss, true, SIM_AMD),
+		PROPERTY(without_peers_reordering_is_unchecked, false, SIM_AMD),
+		PROPERTY(a_hung_read_leaves_what_needs_no_lock, true, SIM_AMD),
 		PROPERTY(bursts_with_loss_are_a_watchdog, true, SIM_AMD),
 		PROPERTY(one_storm_with_loss_is_no_watchdog, true, SIM_AMD),
 		PROPERTY(only_lossless_discards_fail, false, SIM_AMD),
@@ -431,8 +541,8 @@ int main(void)
 		PROPERTY(other_lossless_traffic_is_progress, true, SIM_AMD),
 		PROPERTY(a_failing_read_clears_nothing, false, SIM_NVIDIA),
 		PROPERTY(a_blind_function_passes_nothing, false, SIM_NVIDIA),
-		PROPERTY(a_slow_flap_stays_raised, false, SIM_NVIDIA),
-		PROPERTY(a_reconfigured_port_does_not_flap, false, SIM_BROADCOM),
+		PROPERTY(only_a_one_shot_run_adds_to_the_ports_flap, false, SIM_NVIDIA),
+		PROPERTY(a_reconfigured_port_is_excused, false, SIM_BROADCOM),
 		PROPERTY(remapped_probes_are_named, true, SIM_BROADCOM),
 		PROPERTY(an_ignored_class_has_no_wrong_priority, true, SIM_BROADCOM),
 		PROPERTY(old_samples_are_unknown, true, SIM_AMD),

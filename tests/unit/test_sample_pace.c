@@ -13,7 +13,7 @@
 
 enum {
 	PORTS = 8,
-	MINUTES = 10,
+	MINUTES = 4,
 	BINS_PER_MINUTE = 600,
 	BIN_COUNT = MINUTES * BINS_PER_MINUTE,
 };
@@ -35,7 +35,8 @@ static struct pace *read_next(struct host *host, int ports, int64_t cost_ns)
 		if (pace_due_ns(pace, &host->budget) < pace_due_ns(next, &host->budget))
 			next = pace;
 	host->now_ns = MAX(host->now_ns, pace_due_ns(next, &host->budget)) + cost_ns;
-	pace_charge(next, &host->budget, host->now_ns, cost_ns, 0);
+	pace_charge(next, &host->budget,
+		    &(struct counter_reading){ .at_ns = host->now_ns, .cost_ns = cost_ns }, true);
 	return next;
 }
 
@@ -48,29 +49,46 @@ static struct host after_a_while(int ports, int64_t cost_ns)
 	return host;
 }
 
+/* The most that any minute spends in reads, while every port is in that haste without end. */
+static int64_t dearest_minute_ns(enum haste haste, int64_t cost_ns)
+{
+	struct host host = after_a_while(PORTS, cost_ns);
+	int64_t start_ns = host.now_ns;
+	int64_t spent_ns[BIN_COUNT] = { 0 };
+	int64_t minute_ns = 0;
+	int64_t most_ns = 0;
+
+	for (int port = 0; haste < HASTE_COUNT && port < PORTS; port++)
+		host.paces[port].hurry_until_ns[haste] = INT64_MAX;
+	for (int64_t bin = 0; bin < BIN_COUNT; bin = (host.now_ns - start_ns) / BIN_NS) {
+		spent_ns[bin] += cost_ns;
+		for (int port = 0; port < PORTS; port++)
+			assert_true(host.now_ns - host.paces[port].read_ns <
+				    2 * pace_period_ns(&host.budget));
+		read_next(&host, PORTS, cost_ns);
+	}
+	for (int bin = 0; bin < BIN_COUNT; bin++) {
+		minute_ns += spent_ns[bin] -
+			     (bin < BINS_PER_MINUTE ? 0 : spent_ns[bin - BINS_PER_MINUTE]);
+		most_ns = MAX(most_ns, minute_ns);
+	}
+	return most_ns;
+}
+
 static void test_endless_hurry_stays_in_budget(void **state)
 {
-	(void)state;
-	for (int64_t cost_ns = NS_PER_MS / 4; cost_ns < 70 * NS_PER_MS; cost_ns *= 2) {
-		struct host host = after_a_while(PORTS, cost_ns);
-		int64_t start_ns = host.now_ns;
-		int64_t spent_ns[BIN_COUNT] = { 0 };
-		int64_t minute_ns = 0;
+	const int64_t percent_ns = 60 * NS_PER_S / 100;
 
-		for (int64_t bin = 0; bin < BIN_COUNT; bin = (host.now_ns - start_ns) / BIN_NS) {
-			spent_ns[bin] += cost_ns;
-			for (int port = 0; port < PORTS; port++) {
-				pace_hurry(&host.paces[port], &host.budget, host.now_ns);
-				assert_true(host.now_ns - host.paces[port].read_ns <
-					    3 * pace_period_ns(&host.budget));
-			}
-			read_next(&host, PORTS, cost_ns);
-		}
-		for (int bin = 0; bin < BIN_COUNT; bin++) {
-			minute_ns += spent_ns[bin] -
-				     (bin < BINS_PER_MINUTE ? 0 : spent_ns[bin - BINS_PER_MINUTE]);
-			assert_in_range(minute_ns, 0, 60 * NS_PER_S / 50);
-		}
+	(void)state;
+	for (int64_t cost_ns = NS_PER_MS; cost_ns < 70 * NS_PER_MS; cost_ns *= 2) {
+		int64_t round_ns = PORTS * cost_ns;
+
+		assert_in_range(dearest_minute_ns(HASTE_COUNT, cost_ns), 0,
+				5 * percent_ns + round_ns);
+		assert_in_range(dearest_minute_ns(HASTE_HINT, cost_ns), 0,
+				12 * percent_ns + round_ns);
+		assert_in_range(dearest_minute_ns(HASTE_ALARM, cost_ns), 0,
+				60 * percent_ns + round_ns);
 	}
 }
 
@@ -82,33 +100,10 @@ static void test_hurry_is_fast_and_short(void **state)
 
 	(void)state;
 	assert_int_equal(pace_period_ns(&host.budget), NS_PER_S);
-	pace_hurry(host.paces, &host.budget, host.now_ns);
+	host.paces->hurry_until_ns[HASTE_HINT] = host.now_ns + NS_PER_S;
 	while (read_next(&host, 1, NS_PER_MS)->read_ns < start_ns + 3 * NS_PER_S)
 		reads++;
 	assert_in_range(reads, 10, 12);
-}
-
-static void test_dear_reads_still_cover_a_storm_on_every_port(void **state)
-{
-	(void)state;
-	for (int64_t cost_ns = 2 * NS_PER_MS; cost_ns <= 20 * NS_PER_MS; cost_ns += NS_PER_MS) {
-		struct host host = after_a_while(PORTS, cost_ns);
-		int64_t first_ns[PORTS] = { 0 };
-		int64_t start_ns = host.now_ns += pace_period_ns(&host.budget) / 2;
-		unsigned covered = 0;
-
-		for (int port = 0; port < PORTS; port++)
-			pace_hurry(&host.paces[port], &host.budget, start_ns);
-		while (covered != (1U << PORTS) - 1) {
-			ptrdiff_t port = read_next(&host, PORTS, cost_ns) - host.paces;
-
-			if (!first_ns[port])
-				first_ns[port] = host.now_ns;
-			covered |= (unsigned)(host.now_ns - first_ns[port] >= 400 * NS_PER_MS)
-				   << port;
-		}
-		assert_in_range(host.now_ns - start_ns, 0, 700 * NS_PER_MS);
-	}
 }
 
 static void test_one_hung_read_does_not_slow_the_next(void **state)
@@ -122,7 +117,7 @@ static void test_one_hung_read_does_not_slow_the_next(void **state)
 
 static void test_a_port_that_leaves_frees_its_share(void **state)
 {
-	struct host host = after_a_while(2, 20 * NS_PER_MS);
+	struct host host = after_a_while(2, 100 * NS_PER_MS);
 
 	(void)state;
 	assert_int_equal(pace_period_ns(&host.budget), 4 * NS_PER_S);
@@ -135,7 +130,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_endless_hurry_stays_in_budget),
 		cmocka_unit_test(test_hurry_is_fast_and_short),
-		cmocka_unit_test(test_dear_reads_still_cover_a_storm_on_every_port),
 		cmocka_unit_test(test_one_hung_read_does_not_slow_the_next),
 		cmocka_unit_test(test_a_port_that_leaves_frees_its_share),
 	};

@@ -104,6 +104,45 @@ static void test_only_a_job_outside_the_class_raises_it(void **state)
 	}
 }
 
+static void test_no_priority_is_taken_for_granted(void **state)
+{
+	static const struct {
+		const char *what;
+		struct traffic_classes classes;
+		struct traffic traffic;
+		int status;
+	} rows[] = {
+		{ "lossless on 0",
+		  { .pfc = 1, .control_priority = 1, .cnp_priority = 6 },
+		  { GB, { [0] = GB }, 0 },
+		  STATUS_PASS },
+		{ "lossy on 1",
+		  { .pfc = 1, .control_priority = 1, .cnp_priority = 6 },
+		  { GB, { [1] = GB }, 0 },
+		  STATUS_WARN },
+		{ "CNPs in the lossy class",
+		  { .roce_priority = 3, .pfc = 8 },
+		  { GB, { [0] = GB }, 0 },
+		  STATUS_WARN },
+		{ "CNPs in its queue",
+		  { .roce_priority = 3, .pfc = 8, .cnp_priority = 7 },
+		  { GB, { [0] = GB, [7] = GB }, 0 },
+		  STATUS_WARN },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct watch *watch = watch_new();
+		int status;
+
+		watch->port.classes = rows[i].classes;
+		status = status_after(watch, rows[i].traffic, 6);
+		free(watch);
+		if (status != rows[i].status)
+			fail_msg("%s: %d", rows[i].what, status);
+	}
+}
+
 static void test_it_outlasts_a_jobs_pauses_and_then_clears(void **state)
 {
 	struct watch *watch = watch_new();
@@ -133,6 +172,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_only_a_job_outside_the_class_raises_it),
+		cmocka_unit_test(test_no_priority_is_taken_for_granted),
 		cmocka_unit_test(test_it_outlasts_a_jobs_pauses_and_then_clears),
 		cmocka_unit_test(test_it_needs_priority_counters_and_a_wanted_priority),
 	};

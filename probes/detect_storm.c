@@ -1,0 +1,229 @@
+/*
+ * Pause storms. Counters tell how long the pause lasted and the probes' silence tells when, so a
+ * storm can be named from few reads.
+ */
+#include <math.h>
+
+#include "common/text.h"
+#include "probes/detector.h"
+
+#define GAP_SECONDS ((double)PROBE_GAP_NS / NS_PER_S)
+#define PAUSED_SHARE_OF_SILENCE 0.75
+#define LEAD_NS (50 * NS_PER_MS) /* half the usual time between probes */
+
+/* NAN if it is not known to be unbroken. */
+static double paused_seconds(const struct view *view, const struct sample *sample,
+			     enum direction pause)
+{
+	return flow_was_resumed(&sample->flows[pause])
+		       ? NAN
+		       : pause_share(view->port, sample, pause) * sample_seconds(sample);
+}
+
+/*
+ * How much of the sample's pause the probes bear out. A storm began between the last reply and the
+ * first probe that waited: where there is more pause than that leaves room for, say halfway.
+ */
+static double within_silence(const struct view *view, const struct sample *sample,
+			     enum direction pause, double paused)
+{
+	const struct silence *silence = &view->history->silence;
+	bool measured = !isnan(sample->flows[pause].pause_seconds);
+	struct silence widest = *silence;
+
+	widest.from_ns = silence->last_reply_ns;
+	if (measured && paused <= silence_seconds_within(&widest, sample->from_ns, sample->to_ns))
+		return paused;
+	widest.from_ns = silence->from_ns - LEAD_NS;
+	return fmin(paused, silence_seconds_within(&widest, sample->from_ns, sample->to_ns));
+}
+
+/* A storm starts and ends partway through a sample: returns how much of this one it fills. */
+static double edge_seconds(const struct view *view, const struct sample *sample,
+			   enum direction pause, int64_t joint_ns)
+{
+	const struct silence *silence = &view->history->silence;
+	double silent = silence_seconds_within(silence, sample->from_ns, sample->to_ns);
+	double paused = paused_seconds(view, sample, pause);
+
+	if (isnan(paused) || view->refresh_seconds > 0 || !silence->from_ns ||
+	    silence->last_reply_ns > joint_ns ||
+	    (!silence_lasts(silence) && silence->until_ns < joint_ns))
+		return 0;
+	/* Traffic that moved for part of the silence may have moved between many pauses. */
+	if (paused + GAP_SECONDS < silent && !view_is_idle(view, sample, pause))
+		return 0;
+	return within_silence(view, sample, pause, paused);
+}
+
+/* A bound proves no length: without durations, frames must come before a window and at its end. */
+static bool spans(const struct view *view, const struct sample *earlier, enum direction pause)
+{
+	const struct flow *newest = &view->newest->flows[pause];
+
+	return !isnan(newest->pause_seconds) ||
+	       (newest->pause_frames > 0 && (!earlier || earlier->flows[pause].pause_frames > 0));
+}
+
+/* Without durations a sample half paused passes for a full one, but the probes know better. */
+static double held_seconds(const struct view *view, const struct sample *window,
+			   enum direction pause)
+{
+	const struct silence *silence = &view->history->silence;
+
+	if (!isnan(window->flows[pause].pause_seconds) ||
+	    silence_seconds_within(silence, window->from_ns, window->to_ns) == 0)
+		return sample_seconds(window);
+	return within_silence(view, window, pause, sample_seconds(window));
+}
+
+/* Two samples can hold three renewals of slow counters, which would inflate a lesser pause. */
+static bool has_partial_renewal(const struct view *view, enum direction pause)
+{
+	for (size_t age = 0; view->refresh_seconds > 0 && age < 2; age++) {
+		const struct sample *sample = history_at(view->history, age);
+		double seconds = sample ? sample->flows[pause].pause_seconds : 0;
+
+		if (seconds > 0 &&
+		    100 * seconds < view->limits->storm_pause_percent * view->refresh_seconds)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the samples from that age back, with `tail_seconds` after them, show a storm. */
+static bool held_long_enough(const struct view *view, enum direction pause, size_t age,
+			     double tail_seconds, struct sample *window)
+{
+	double span = view_span(view, view->limits->storm_seconds);
+
+	*window = *history_at(view->history, age);
+	for (;;) {
+		const struct sample *earlier = history_at(view->history, ++age);
+		bool held = view_is_held(view, window, pause);
+		double seconds = held ? held_seconds(view, window, pause) : sample_seconds(window);
+
+		if (seconds >= span)
+			return held && spans(view, earlier, pause) &&
+			       !has_partial_renewal(view, pause);
+		if (!earlier)
+			return false;
+		if (held &&
+		    edge_seconds(view, earlier, pause, earlier->to_ns) + seconds + tail_seconds >=
+			    span)
+			return true;
+		sample_join(window, earlier);
+	}
+}
+
+/* A storm that holds a whole sample, which shows that nothing moved. */
+static bool seen_from_inside(const struct view *view, enum direction pause, struct sample *window)
+{
+	double tail_seconds = edge_seconds(view, view->newest, pause, view->newest->from_ns);
+
+	return held_long_enough(view, pause, 0, 0, window) ||
+	       (tail_seconds > 0 && history_at(view->history, 1) &&
+		held_long_enough(view, pause, 1, tail_seconds, window));
+}
+
+/* Whether the silence that has just ended was as long as the pause that came with it. */
+static bool fills_silence(const struct view *view, enum direction pause, struct sample *window)
+{
+	const struct silence *silence = &view->history->silence;
+	double silent = silence_seconds_within(silence, 0, view->newest->to_ns);
+	const struct sample *before;
+	size_t age = 1;
+	double paused;
+
+	for (*window = *view->newest; window->from_ns > silence->from_ns - PROBE_GAP_NS; age++) {
+		const struct sample *sample = history_at(view->history, age);
+
+		if (!sample || (sample->from_ns > silence->from_ns &&
+				sample->to_ns < silence->until_ns - PROBE_GAP_NS &&
+				!view_is_held(view, sample, pause)))
+			return false;
+		sample_join(window, sample);
+	}
+	before = history_at(view->history, age);
+	if (!before)
+		return false;
+	/* The rest of the time is taken to have had as much pause as usual. */
+	paused = paused_seconds(view, window, pause) -
+		 pause_share(view->port, before, pause) * (sample_seconds(window) - silent);
+	/* A bound on the pause may be far too high. */
+	return paused >= PAUSED_SHARE_OF_SILENCE * silent &&
+	       (paused <= silent + 2 * GAP_SECONDS || isnan(window->flows[pause].pause_seconds)) &&
+	       within_silence(view, window, pause, paused) >= view->limits->storm_seconds;
+}
+
+/* A storm that was over before slow firmware had given two readings of it. */
+static bool seen_from_outside(const struct view *view, enum direction pause, struct sample *window)
+{
+	const struct silence *silence = &view->history->silence;
+
+	if (!silence->held || !silence->control_alive || view->refresh_seconds > 0 ||
+	    silence->until_ns <= view->newest->from_ns)
+		return false;
+	/* Where the switch's pause explains the silence too, it is no proof against this host. */
+	if (pause == DIRECTION_TX && fills_silence(view, DIRECTION_RX, window))
+		return false;
+	return fills_silence(view, pause, window);
+}
+
+/* Slow counters are renewed a little less often than they are read, so one read can miss. */
+static bool may_have_missed_renewal(const struct view *view, enum direction pause)
+{
+	const struct sample *earlier = history_at(view->history, 1);
+
+	return view->refresh_seconds > 0 && view->newest->flows[pause].pause_seconds == 0 &&
+	       earlier && earlier->flows[pause].pause_seconds > 0;
+}
+
+static enum sign storm_absent(const struct view *view, enum direction pause)
+{
+	struct sample window;
+
+	if (isnan(pause_share(view->port, view->newest, pause)))
+		return SIGN_BLIND;
+	if (view_is_held(view, view->newest, pause) || may_have_missed_renewal(view, pause) ||
+	    !history_window(view->history, view_span(view, view->limits->storm_seconds), &window))
+		return SIGN_UNDECIDED;
+	return SIGN_QUIET;
+}
+
+static enum sign detect_storm(const struct view *view, enum direction pause, enum finding_id id,
+			      const char *symptom, const char *fix)
+{
+	const struct silence *silence = &view->history->silence;
+	struct finding *finding;
+	struct sample window;
+	bool inside = seen_from_inside(view, pause, &window);
+
+	if (!inside && !seen_from_outside(view, pause, &window))
+		return storm_absent(view, pause);
+	finding = finding_raise(view->out, id, view->port->name, "priority %u %s",
+				window.flows[pause].priority, symptom);
+	finding->onset_ns = inside ? view_pause_onset_ns(view, pause) : silence->from_ns;
+	TEXT_COPY(finding->fix, fix);
+	view_add_pause(view, &window, pause, finding);
+	if (!inside)
+		finding_add_number(finding, "probes_held_seconds",
+				   silence_seconds_within(silence, 0, window.to_ns));
+	return SIGN_FIRING;
+}
+
+enum sign detect_storm_source(const struct view *view)
+{
+	return detect_storm(view, DIRECTION_TX, FINDING_PFC_STORM_SOURCE,
+			    "pauses the switch without a break, and takes in nothing",
+			    "the adapter's receive path is stuck: take the port down to free the "
+			    "fabric, read the kernel log, then reset the adapter");
+}
+
+enum sign detect_storm_victim(const struct view *view)
+{
+	return detect_storm(view, DIRECTION_RX, FINDING_PFC_STORM_VICTIM,
+			    "is paused by the switch without a break, and sends nothing",
+			    "leave this host alone: find the one that reports pfc.storm.source; if "
+			    "none does, suspect a deadlock");
+}
