@@ -289,7 +289,7 @@ static char *regenerated(struct host *host, const char *page)
 
 	assert_non_null(rows);
 	fprintf(reference.out, "%.*s%s", (int)(rows - page), page, head);
-	raise_finding(host, &host->tallies.items[1]);
+	raise_finding(host, &host->tallies.items[FINDING_PFC_STALL]);
 	waive_findings(host, FINDING_PORTS_COUNT);
 	memset(host->report.counters.items->totals.sources, 1, SLOT_COUNT);
 	metrics_visit(&host->source,
