@@ -3,9 +3,12 @@
 import re
 import signal
 
+import pytest
+
 from tests.daemon import daemons
 from tests.lab import in_parallel, wait_for
 from tests.probing import apply, check_all, check_command, finding_of, raised_on_ports
+from tests.recipes import RECIPES
 
 QUICK = {"probes": {"check_probes": 256}, "load": {"seconds": 0.25}}
 ONE_RAIL = QUICK | {"ports": {"match": ["rail0"]}}
@@ -105,6 +108,22 @@ def test_a_sprayed_fabric_is_ready_unless_it_lacks_pfc(lab):
     for result in check_all(hosts, LOAD):
         finding = finding_of(result.json(), "load.lossless")
         assert (result.rc, finding["status"]) == (4, "fail"), finding
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["vlan", "oracle"])
+def test_load_keeps_to_a_class_that_somebody_else_set_up(lab, name):
+    recipe = RECIPES[name]
+    rails = lab.rail(0)[:2]
+    for rail in rails:
+        rail.host.run("ip link set rail1 down")
+        recipe.enter_on(rail)
+        rail.link.set_rate(NARROW_MBPS)
+    for result in in_parallel(lambda rail: rail.host.run(
+            f"roceguard check --peers host0,host1 {LOAD}", check=False, timeout=150), rails):
+        assert (result.rc, finding_of(result.json(), "load.lossless")["status"]) == (0, "pass")
+    in_class = lab.fabric.counters(priority=recipe.priority)["tx_bytes"]
+    assert in_class > 0.8 * lab.fabric.counters()["tx_bytes"]
 
 
 def test_what_was_not_shown_is_unknown_and_no_user_can_mark_a_port(lab):
