@@ -12,7 +12,7 @@ SOURCES = $(sort $(wildcard common/*.c policies/*.c probes/fleet/*.c probes/host
 		exporters/*json.c exporters/*_text.c exporters/fleet_*.c)) \
 	agent/mesh/offer_json.c \
 	agent/vendors/tool_output.c \
-	$(addprefix exporters/,load.c paths.c report_skim.c summary.c terminal.c) \
+	$(addprefix exporters/,http_digest.c load.c paths.c report_skim.c summary.c terminal.c) \
 	$(addprefix probes/,dcbx.c lldp.c speakers.c wire.c)
 
 all: $(patsubst tests/fuzz/fuzz_%.c,$(OUT)/%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -26,7 +26,7 @@ $(OUT)/objects/parsers.a: $(SOURCES:%.c=$(OUT)/objects/%.o)
 	ar rcs $@ $^
 
 $(OUT)/%: $(OUT)/objects/tests/fuzz/fuzz_%.o $(OUT)/objects/parsers.a
-	$(CLANG) -fsanitize=fuzzer $(SANITIZERS) $^ -ljson-c -lyaml -lm -o $@
+	$(CLANG) -fsanitize=fuzzer $(SANITIZERS) $^ -lcrypto -ljson-c -lyaml -lm -o $@
 
 .PRECIOUS: $(OUT)/objects/%.o
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)

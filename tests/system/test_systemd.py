@@ -93,8 +93,11 @@ def test_the_sandbox_bars_writes_but_hides_no_fact(guest):
 
 
 def test_a_reload_fails_on_a_bad_policy_and_takes_a_good_one(guest):
-    guest.write(POLICY, "{broken")
-    assert guest.run("systemctl reload roceguard", check=False).rc != 0
+    for cause, policy in (("policy.json:1", "{broken"), ("a [ has no ]", '{"peers": "gpu[1-"}'),
+                          ("token file /none", '{"token_file": "/none"}')):
+        guest.write(POLICY, policy)
+        assert guest.run("systemctl reload roceguard", check=False).rc != 0
+        assert cause in guest.read("/run/roceguard/reload")
     wait_for(lambda: "the reload failed" in service(guest, "StatusText"))
     guest.write(POLICY, json.dumps({"mode": "observe", "ports": {"match": ["rail0"]}}))
     guest.run("systemctl reload roceguard")

@@ -147,6 +147,12 @@ def test_a_discovery_server_gets_no_proof_even_if_it_asks(tmp_path, policy):
     assert "HTTP status 401" in result.stderr and heard == [None]
 
 
+def test_a_password_in_a_discovery_url_is_not_printed(policy):
+    result = run("fabric", "--hosts", f"https://user:secret@{HOME}:{free_port()}/",
+                 "--policy", policy)
+    assert "Connection refused" in result.stderr and "secret" not in result.stderr
+
+
 def test_without_the_file_nothing_is_served_or_asked(policy, token):
     token.unlink()
     listen, peer = f"{HOME}:{free_port()}", f"{HOME}:{free_port()}"
