@@ -122,7 +122,7 @@ static void merge(finding_list *told, bool probed, struct report *report)
 		    !makes_way(&report->findings, &known, finding))
 			continue;
 		TEXT_APPEND(finding->summary, " (seen by the daemon)");
-		finding_add_text(finding, "source", "daemon");
+		finding_add_text(finding, "seen_by", "daemon");
 		*array_push(&report->findings) = *finding;
 	}
 }

@@ -22,7 +22,7 @@ def check(host, policy=PORTS, user="root", environment=""):
 
 def told(report):
     return {(each["id"], each["status"]) for each in report["findings"]
-            if each["evidence"].get("source") == "daemon"}
+            if each["evidence"].get("seen_by") == "daemon"}
 
 
 def test_check_includes_the_loss_that_its_daemon_holds(lab):

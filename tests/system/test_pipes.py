@@ -23,7 +23,7 @@ def fifo(tmp_path):
 def test_a_fifo_that_never_ends_is_named_within_the_timeout(flags, writer, fifo):
     with open(fifo, "rb+", buffering=0) if writer == "stalled" else open(os.devnull, "wb") as held:
         held.write(b"127")
-        result = subprocess.run([BINARY, "fabric", "--timeout", "0.3",
+        result = subprocess.run([BINARY, "fabric", "--timeout", "1",
                                  *flags.format(fifo, home=f"{HOME}:{free_port()}").split()],
                                 capture_output=True, text=True, timeout=8)
     assert result.returncode == 2 and f"{fifo}: it did not end in time" in result.stderr

@@ -13,7 +13,7 @@ def test_unusable_peers_fail_it_and_the_old_policy_stays(tmp_path):
     def failed(peers):
         policy.write_text(json.dumps({"peers": peers}))
         daemon.reload()
-        return "roceguard_policy_reload_failed 1" in daemon.get("/metrics")[1]
+        return "\nroceguard_policy_reload_failed 1\n" in daemon.get("/metrics")[1]
 
     policy, old, new = tmp_path / "policy", f"{HOME}:{free_port()}", f"{HOME}:{free_port()}"
     policy.write_text(json.dumps({"peers": old}))
@@ -41,4 +41,4 @@ def test_the_policys_peers_do_not_count_beside_the_flag(tmp_path):
     with loopback_daemon(tmp_path / "log", "--policy", policy, "--peers",
                          f"{HOME}:{free_port()}") as daemon:
         daemon.reload()
-        assert "roceguard_policy_reload_failed 0" in daemon.get("/metrics")[1]
+        assert "\nroceguard_policy_reload_failed 0\n" in daemon.get("/metrics")[1]

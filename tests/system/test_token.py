@@ -63,7 +63,7 @@ def test_sighup_rotates_it_and_a_bad_file_changes_nothing(daemon, token, policy)
         spoil()
         daemon.reload()
         assert admitted(daemon) == [NEW]
-        assert "roceguard_policy_reload_failed 1" in daemon.get("/metrics")[1]
+        assert "\nroceguard_policy_reload_failed 1\n" in daemon.get("/metrics")[1]
     policy.write_text("{}")
     daemon.reload()
     assert admitted(daemon) == ["", OLD, NEW]
