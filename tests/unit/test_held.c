@@ -87,7 +87,8 @@ static void test_a_finding_arrives_whole(void **state)
 	merged(0, false);
 	got = bench.check.findings.items;
 	assert_int_equal(got->blame, BLAME_HOST);
-	assert_in_range(got->onset_ns, sent->onset_ns - NS_PER_S / 2, sent->onset_ns + NS_PER_S / 2);
+	assert_in_range(got->onset_ns, sent->onset_ns - NS_PER_S / 2,
+			sent->onset_ns + NS_PER_S / 2);
 	assert_string_equal(got->summary, "slow (seen by the daemon)");
 	assert_string_equal(got->fix, "mend it");
 	assert_string_equal(finding_evidence(got, "pause_percent"), "98.5");
