@@ -367,11 +367,13 @@ UNIT_TESTS = \
 	tests/unit/test_dear_reads \
 	tests/unit/test_detectors \
 	tests/unit/test_explanation \
+	tests/unit/test_file_whole \
 	tests/unit/test_flap_rules \
 	tests/unit/test_fleet_hosts \
 	tests/unit/test_fleet_parse \
 	tests/unit/test_fleet_paths \
 	tests/unit/test_fleet_sim \
+	tests/unit/test_held \
 	tests/unit/test_host_list \
 	tests/unit/test_http_client \
 	tests/unit/test_http_digest \

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +15,11 @@ static int read_as_watcher(const char *peers, int cause_fd)
 {
 	struct roster roster = { .own_name = "" };
 	struct error cause = { "" };
+	struct stat status;
 
+	/* To try a FIFO would take its list away from the watcher. */
+	if (peers[0] == '@' && stat(peers + 1, &status) == 0 && S_ISFIFO(status.st_mode))
+		return EXIT_SUCCESS;
 	if (privilege_give_up(&cause) == 0 && roster_open(&roster, peers, &cause) == 0)
 		return EXIT_SUCCESS;
 	file_write_all(cause_fd, cause.text, strlen(cause.text));

@@ -25,7 +25,7 @@ static const char *take_line(char *line, struct tokens *tokens)
 	if (length < MIN_TOKEN_LENGTH || length > MAX_TOKEN_LENGTH)
 		return "a token has 16 to 256 characters";
 	if (tokens->count == MAX_TOKENS)
-		return "more than 4 tokens; remove those that no host sends any more";
+		return "more than 4 tokens; remove those that no host uses any more";
 	memcpy(tokens->items[tokens->count++], token, length);
 	return NULL;
 }

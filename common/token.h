@@ -14,7 +14,7 @@ enum {
 	MAX_TOKEN_FILE_BYTES = 16 * 1024,
 };
 
-/* The first is sent and all are accepted, so that a fleet can change over. All zero is none. */
+/* The first is proved and all are accepted, so that a fleet can change over. All zero is none. */
 struct tokens {
 	size_t count;
 	char items[MAX_TOKENS][MAX_TOKEN_LENGTH + 1];

@@ -15,6 +15,9 @@ enum {
 	MOST_SESSIONS = 64,
 	/* Our deadline comes first. libcurl's only shares the time among a name's addresses. */
 	CONNECT_SLACK_MS = 50,
+	NAME_CACHE_SECONDS = 60,
+	/* libcurl walks its cache of names after every transfer, so a fleet must not fill it. */
+	FETCHES_PER_FLUSH = 512,
 	FOREVER_MS = 20 * 86400 * 1000,
 };
 
@@ -29,6 +32,7 @@ struct http_client {
 	struct http_multi *multi; /* NULL until needed, since libcurl's start takes memory */
 	struct curl_slist *headers;
 	struct tokens tokens;
+	unsigned started;
 	LIST_HEAD(, http_fetch) fetches;
 	ARRAY(struct session) sessions; /* the last used is last */
 };
@@ -216,6 +220,7 @@ static void configure(struct http_fetch *fetch, const char *url, int64_t timeout
 		      bool with_token)
 {
 	CURL *easy = fetch->session.easy;
+	bool flushes = ++fetch->client->started % FETCHES_PER_FLUSH == 0;
 
 	curl_easy_setopt(easy, CURLOPT_URL, url);
 	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
@@ -223,6 +228,7 @@ static void configure(struct http_fetch *fetch, const char *url, int64_t timeout
 	curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, fetch);
 	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
 			 (long)(timeout_ns / NS_PER_MS) + CONNECT_SLACK_MS);
+	curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, flushes ? 0L : NAME_CACHE_SECONDS);
 	fetch->reply.easy = easy;
 	http_reply_attach(&fetch->reply);
 	if (!with_token)

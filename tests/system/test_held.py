@@ -32,7 +32,7 @@ def test_check_includes_the_loss_that_its_daemon_holds(lab):
     Daemon(peer, policy=GUARDED)
     host.write(POLICY, json.dumps(GUARDED | {"severity": {"path.loss": "warn"}}))
     daemon = host.start(f"roceguard daemon --policy {POLICY} --listen :15000 --peers {peer.name}")
-    wait_for(lambda: "rtt_seconds_count" in host.run("curl -s 127.0.0.1:15000/metrics", False).stdout)
+    wait_for(lambda: "rtt_seconds" in host.run("curl -s 127.0.0.1:15000/metrics", False).stdout)
     code, report = check(host)
     assert code == 0 and not told(report)
 
