@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "common/library_pages.h"
 #include "common/text.h"
 
 #define REALM "roceguard"
@@ -78,6 +79,8 @@ void digest_challenge(struct digest_guard *guard, bool stale, int64_t now_ns,
 	if (!guard->last_stamp) {
 		must(RAND_bytes(guard->key, sizeof(guard->key)) == 1 ? guard : NULL);
 		guard->born_ns = now_ns;
+		make_nonce(guard, 0, nonce); /* which completes libcrypto's start-up */
+		library_pages_release();
 	}
 	stamp = (uint64_t)(now_ns - guard->born_ns);
 	guard->last_stamp = stamp > guard->last_stamp ? stamp : guard->last_stamp + 1;
