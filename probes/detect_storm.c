@@ -126,33 +126,53 @@ static bool seen_from_inside(const struct view *view, enum direction pause, stru
 		held_long_enough(view, pause, 1, tail_seconds, window));
 }
 
-/* Whether the silence that has just ended was as long as the pause that came with it. */
+/* The age of the first sample of the silence that has pause: buffers may take a while to fill. */
+static size_t first_paused_age(const struct view *view, enum direction pause)
+{
+	int64_t start_ns = view->history->silence.from_ns - PROBE_GAP_NS;
+	const struct sample *sample;
+	size_t first = 0;
+
+	for (size_t age = 1; (sample = history_at(view->history, age)) && sample->to_ns > start_ns;
+	     age++)
+		if (pause_share(view->port, sample, pause) > 0)
+			first = age;
+	return first;
+}
+
+/* Whether the pause that came with the silence filled the rest of it. */
 static bool fills_silence(const struct view *view, enum direction pause, struct sample *window)
 {
 	const struct silence *silence = &view->history->silence;
-	double silent = silence_seconds_within(silence, 0, view->newest->to_ns);
-	const struct sample *before;
-	size_t age = 1;
+	size_t first_age = first_paused_age(view, pause);
+	const struct sample *first = history_at(view->history, first_age);
+	const struct sample *before = history_at(view->history, first_age + 1);
+	double silent;
 	double paused;
 
-	for (*window = *view->newest; window->from_ns > silence->from_ns - PROBE_GAP_NS; age++) {
+	*window = *view->newest;
+	for (size_t age = 1; age <= first_age; age++) {
 		const struct sample *sample = history_at(view->history, age);
 
-		if (!sample || (sample->from_ns > silence->from_ns &&
-				sample->to_ns < silence->until_ns - PROBE_GAP_NS &&
-				!view_is_held(view, sample, pause)))
+		if (age < first_age && sample->to_ns < silence->until_ns - PROBE_GAP_NS &&
+		    !view_is_held(view, sample, pause))
 			return false;
 		sample_join(window, sample);
 	}
-	before = history_at(view->history, age);
 	if (!before)
 		return false;
+	silent = silence_seconds_within(silence, window->from_ns, window->to_ns);
 	/* The rest of the time is taken to have had as much pause as usual. */
 	paused = paused_seconds(view, window, pause) -
 		 pause_share(view->port, before, pause) * (sample_seconds(window) - silent);
-	/* A bound on the pause may be far too high. */
+	if (paused > silent + 2 * GAP_SECONDS && !isnan(window->flows[pause].pause_seconds))
+		return false;
+	/* Where nothing moved, the pause lay at the sample's end. */
+	if (first_age && view_no_progress(view, first, pause))
+		silent = fmin(silent,
+			      paused_seconds(view, first, pause) +
+				      silence_seconds_within(silence, first->to_ns, window->to_ns));
 	return paused >= PAUSED_SHARE_OF_SILENCE * silent &&
-	       (paused <= silent + 2 * GAP_SECONDS || isnan(window->flows[pause].pause_seconds)) &&
 	       within_silence(view, window, pause, paused) >= view->limits->storm_seconds;
 }
 

@@ -107,6 +107,21 @@ static void storms_amid_congestion_are_named(struct trial *trial)
 			    congested);
 }
 
+/* With little traffic, probes wait in a stuck receiver long before it has cause to pause. */
+static void a_storm_that_is_slow_to_start_is_named(struct trial *trial)
+{
+	for (int storm = 0; storm < STORMS; storm++) {
+		run_all(trial, idle, uniform(trial, 4, 5));
+		for (int port = 0; port < SIM_HOST_PORTS; port++)
+			sim_run(trial->host.ports[port], idle, 0);
+		run_all(trial, (struct weather){ .blocked = true }, uniform(trial, 0.1, 1));
+		run_all(trial, (struct weather){ .pause[DIRECTION_TX] = 1 }, 0.5);
+		run_all(trial, idle, 0.5);
+		for (int port = 0; port < SIM_HOST_PORTS; port++)
+			CHECK(trial, trial->host.ports[port]->raised_ns[FINDING_PFC_STORM_SOURCE]);
+	}
+}
+
 static void shorter_pauses_are_nothing(struct trial *trial)
 {
 	for (int i = 0; i < STORMS; i++) {
@@ -191,6 +206,7 @@ int main(void)
 		WITH_PEERS(storms_are_named),
 		WITH_PEERS(short_storms_are_named),
 		WITH_PEERS(storms_amid_congestion_are_named),
+		WITH_PEERS(a_storm_that_is_slow_to_start_is_named),
 		WITH_PEERS(shorter_pauses_are_nothing),
 		WITH_PEERS(a_slow_receiver_is_no_source),
 		WITH_PEERS(a_deadlock_is_named_in_three_seconds),
