@@ -384,6 +384,7 @@ UNIT_TESTS = \
 	tests/unit/test_lldp \
 	tests/unit/test_load_findings \
 	tests/unit/test_load_rounds \
+	tests/unit/test_lost_ports \
 	tests/unit/test_metrics \
 	tests/unit/test_pairing \
 	tests/unit/test_path_detectors \
@@ -428,7 +429,7 @@ tests_bench_simulate_LDADD = tests/unit/libsupport.a libroceguard.a $(DEPS_LIBS)
 AM_TESTS_ENVIRONMENT = export ROCEGUARD_SOURCE='$(abs_top_srcdir)';
 
 dist_man_MANS = man/roceguard.8 man/roceguard-policy.5
-dist_doc_DATA = README.md
+dist_doc_DATA = CHANGELOG.md README.md
 dist_pkgdata_SCRIPTS = etc/slurm/slurm-health etc/slurm/slurm-prolog
 
 # Packages set these on make's command line.

@@ -107,9 +107,9 @@ static void add_port(struct inventory *inventory, const struct candidate *candid
 		add_device(host, candidate, candidate->link, kind_of(candidate->link), rail);
 
 	device->facts.roce_v1_only = gids_read(&device->port, owners, owner_count);
-	for (size_t i = 0; i < owner_count; i++)
-		if (owners[i]->vlan.tagged && !device->vlan.targets)
-			device->vlan = owners[i]->vlan;
+	for (size_t i = 0, vlans = 0; i < owner_count && vlans < COUNT_OF(device->vlans); i++)
+		if (owners[i]->vlan.tagged)
+			device->vlans[vlans++] = owners[i]->vlan;
 	for (size_t i = 0; i < candidate->relative_count; i++)
 		if (candidate_has_member(candidate, candidate->relatives[i]))
 			add_device(host, candidate, candidate->relatives[i], PORT_MEMBER, rail);

@@ -68,31 +68,42 @@ static bool is_handed_over(const struct host *host, const struct port *rail)
 	return text_equal(driver, "vfio-pci") || has_netdev_elsewhere(rail->pci);
 }
 
+static port_list missing_of(const struct host *host, const port_list *known)
+{
+	port_list absent = { 0 };
+	port_list missing = { 0 };
+
+	rails_missing(host, known, &absent);
+	array_each(rail, &absent)
+		if (!is_handed_over(host, rail))
+			*array_push(&missing) = *rail;
+	array_free(&absent);
+	return missing;
+}
+
 static void find_lost(const struct policy *policy, const port_list *known, bool all_meant,
 		      bool applied, struct host *host)
 {
-	port_list missing = { 0 };
+	port_list missing = missing_of(host, known);
+	port_list meant = { 0 };
 
-	array_each(rail, known)
-		if (!rail_is_present(host, rail) && !is_handed_over(host, rail) &&
-		    (all_meant || !policy->match.count || match_port(&policy->match, rail)))
-			*array_push(&missing) = *rail;
-	lost_ports_find(policy, &missing, applied, host);
+	array_each(rail, &missing)
+		if (all_meant || !policy->match.count || match_port(&policy->match, rail))
+			*array_push(&meant) = *rail;
+	lost_ports_find(policy, &meant, applied, host);
+	array_free(&meant);
 	array_free(&missing);
 }
 
 /* Virtual functions and containers' ports come and go with the jobs. */
 static void note_seen(const struct host *host, const port_list *before)
 {
-	port_list seen = { 0 };
+	port_list seen = missing_of(host, before);
 
 	array_each(device, &host->devices)
 		if (port_has_rdma(&device->port) && device->locked != SETTINGS_ALL &&
 		    device->port.admin_up && device->addressed)
 			*array_push(&seen) = rail_identity(host, device);
-	array_each(rail, before)
-		if (!rail_is_present(host, rail) && !is_handed_over(host, rail))
-			*array_push(&seen) = *rail;
 	save_seen(&seen);
 	array_free(&seen);
 }

@@ -90,11 +90,26 @@ setting_set device_hidden(const struct device *device)
 	const struct settings *have = &device->port.settings;
 	setting_set hidden = have->dscp.trusted ? 0 : BIT_OF(DSCP);
 
-	if (!device->adapter->echoes_writes || !(have->value[SETTING_DCBX] & DCBX_HOST))
+	if (!device->adapter->echoes_writes)
 		return 0;
-	/* The driver takes no PFC before ETS, so blank ETS means that it was given neither. */
-	if (!have->value[SETTING_PFC] && memcmp(have->ets.class_of, blank, sizeof(blank)) == 0 &&
+	/* It asks the firmware for ETS and PFC only where that owns them. It takes no PFC before
+	 * ETS, so blank ETS means that it was given neither. */
+	if (have->value[SETTING_DCBX] & DCBX_HOST && !have->value[SETTING_PFC] &&
+	    memcmp(have->ets.class_of, blank, sizeof(blank)) == 0 &&
 	    memcmp(have->ets.algorithm, blank, sizeof(blank)) == 0)
 		hidden |= BIT_OF(ETS) | BIT_OF(PFC);
 	return hidden & have->known;
+}
+
+struct vlan_priorities device_vlan(const struct device *device, uint8_t priorities)
+{
+	struct vlan_priorities best = device->vlans[0];
+
+	for (size_t i = 0; i < MAX_PORT_GIDS && device->vlans[i].tagged; i++) {
+		if (device->vlans[i].targets & priorities)
+			return device->vlans[i];
+		if (!device->vlans[i].targets)
+			best = device->vlans[i];
+	}
+	return best;
 }

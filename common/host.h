@@ -38,8 +38,8 @@ struct device {
 	struct port port;
 	const struct adapter *adapter;
 	uint32_t carrier_changes;
-	bool addressed;              /* it, or a VLAN on it, has a routable address */
-	struct vlan_priorities vlan; /* of the VLANs that have its addresses */
+	bool addressed; /* it, or a VLAN on it, has a routable address */
+	struct vlan_priorities vlans[MAX_PORT_GIDS]; /* of the VLANs that have its addresses */
 	struct rail_facts facts;
 	irq_list irqs;
 	struct cpu_list local_cpus;
@@ -98,6 +98,8 @@ void device_add_obstacle(struct device *device, setting_set settings, const char
 #define HIDDEN_BY_THE_DRIVER "the driver shows only what was set through it, and that is nothing"
 /* The settings that read as off only because the driver has not been told of them. */
 setting_set device_hidden(const struct device *device);
+/* Of its VLANs, one that leads to those priorities; else one that leaves the choice to jobs. */
+struct vlan_priorities device_vlan(const struct device *device, uint8_t priorities);
 /* The first obstacle to any of `settings`; or NULL. */
 const struct obstacle *device_obstacle(const struct device *device, setting_set settings);
 

@@ -21,10 +21,11 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_LINK_STATE] = {
 		"The port is administratively down, has no carrier, or has a carrier while its "
-		"RDMA port is not active.",
+		"RDMA port is not active. Or it was a rail, and its RDMA device is gone.",
 		"`admin_up` and `carrier`.",
 		"`ip link set PORT up`. Without a carrier, check the cable, the transceivers, FEC "
-		"and the switch port. With one, read the kernel log.",
+		"and the switch port. With one, read the kernel log. If it is out of use on "
+		"purpose, `roceguard retire PORT`.",
 	},
 	[FINDING_LINK_SPEED] = {
 		"A bad cable, a breakout, or a speed forced at one end. It fails below the "
@@ -44,10 +45,12 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_LINK_FLAP] = {
 		"A loose or failing cable or transceiver, or a switch that keeps disabling the "
-		"port. Bounces that follow a change of settings are not counted.",
-		"`count` carrier drops in `window_seconds`.",
+		"port. One drop warns, and three in 12 hours fail. Boot, a reload of the driver, "
+		"setting the port down and a change of MTU, DCB or pause are not counted.",
+		"`count` carrier drops in `window_seconds`, the last one seen `last_seconds_ago`. "
+		"`proven` of them surely count against `limit`.",
 		"Reseat or replace the cable and its transceivers, and read the switch port's "
-		"log.",
+		"log. Then run `roceguard clear PORT`.",
 	},
 	[FINDING_LINK_ERRORS] = {
 		"A dirty or damaged link. The host is blamed if symbol or FEC errors rise too. "
@@ -63,7 +66,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"`routable_gids`, or the `devices` that have no netdev here. It is unknown where "
 		"/dev/infiniband cannot be opened.",
 		"Give the port its address, or remove the address and add it again. Give a "
-		"container the device's netdev, or a macvlan on it with an address.",
+		"container the device's netdev, or a macvlan on it with an address. If the port "
+		"is out of use on purpose, `roceguard retire PORT`.",
 	},
 	[FINDING_GID_PINNED] = {
 		"A job variable such as NCCL_IB_GID_INDEX names a slot that is empty, link-local "
@@ -77,13 +81,16 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	[FINDING_ROUTE_RAIL] = {
 		"Rails share a subnet without source rules, or a rail has lost its routes. It "
 		"fails if RDMA's own lookup goes astray, if a filter then drops the peers' ARP "
-		"requests, or if another rail also answers them. Otherwise it warns.",
+		"requests, if another rail also answers them, or if its router has been lost for "
+		"a minute while other rails have theirs. Otherwise it warns.",
 		"The kernel's route from `source` to `destination`: `leaves_by` given the address "
 		"alone, and `bound_leaves_by` given the netdev too, as RDMA asks. `ip route get "
-		"DESTINATION from SOURCE` shows the first.",
+		"DESTINATION from SOURCE` shows the first. A lost route has `lost_prefix` and "
+		"`lost_seconds`.",
 		"Run the commands in the finding, which give the rail a table and a source rule, "
 		"and add them to the host's network configuration. A routed rail needs its route "
-		"to the fabric in that table too.",
+		"to the fabric in that table too. If it was removed on purpose, run `roceguard "
+		"clear PORT`.",
 	},
 	[FINDING_ROUTE_ARP] = {
 		"By default Linux answers ARP for any of its addresses on any port. With two "
@@ -104,7 +111,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_PCIE_LINK] = {
 		"A link on the way to the adapter trained at a lower speed or width than both its "
-		"ends can do, or the slot is too narrow for the port.",
+		"ends can do, or the slot is too narrow for the port. The links of a Socket "
+		"Direct adapter add up, and a link at the adapter's own maximum passes.",
 		"The `device`, its `link` and `ability`, and `link_mbps` against `port_mbps`.",
 		"Reseat the card and its riser, and check the slot's speed and bifurcation in the "
 		"BIOS; or move it to a wider slot.",
@@ -157,13 +165,17 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_QOS_DSCP] = {
 		"The port trusts VLAN priorities, as most do from the factory, or maps the RoCE "
-		"or CNP DSCP to another priority.",
-		"`dscp_map` and `wanted_dscp_map`; `dcb app show dev PORT` shows the entries.",
-		"`roceguard apply`.",
+		"or CNP DSCP to another priority. With no policy: the port's ToS, DSCP map and "
+		"PFC do not fit together.",
+		"`dscp_map` and `wanted_dscp_map`; `dcb app show dev PORT` shows the entries. "
+		"With no policy: the `dscp`, its `priority`, the `reading` that gave them, and "
+		"`pfc`.",
+		"`roceguard apply`. With no policy, set the port up as on the other hosts.",
 	},
 	[FINDING_QOS_PFC] = {
 		"PFC is off for the RoCE priority, or on for another. A reboot or a driver reload "
-		"resets it on most adapters. A virtual function cannot see it.",
+		"resets it on most adapters. It is unknown where the driver hides it. With no "
+		"policy it warns of a port without PFC, where others of its model have it.",
 		"`pfc` and `wanted_pfc`; `dcb pfc show dev PORT` shows the same.",
 		"`roceguard apply`, at every boot. It waits for a busy port, since many drivers "
 		"bounce the link.",
@@ -266,17 +278,22 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"`failed_requests`, `refused_requests` for a token, or the `peer_port` that is "
 		"down.",
 		"Start `check --peers` on all hosts at once or run daemons there, open the port "
-		"on the management network, and give all hosts the same token file.",
+		"on the management network, and give all hosts the same token file. With no "
+		"token, add this host to its `allow`.",
 	},
 	[FINDING_PEER_MISMATCH] = {
-		"The peer has another RoCE DSCP, priority or PFC, a smaller RoCE MTU, or no port "
-		"on a subnet or rail of this host.",
-		"`peer_port`, and each of `dscp`, `priority`, `pfc` and `roce_mtu` that differs.",
-		"Give the peer the same policy, and run `roceguard apply` there.",
+		"The peer has another RoCE DSCP, priority or PFC, or a smaller RoCE MTU. Or its "
+		"port is on another subnet with no route to it: an address or prefix length is "
+		"mistyped, or a route is missing.",
+		"`peer_port`, and each of `dscp`, `priority`, `pfc` and `roce_mtu` that differs; "
+		"or `source` and `destination`.",
+		"Compare `roceguard show` on both hosts, and correct the one that departs. With a "
+		"policy, give the peer the same one and run `roceguard apply` there.",
 	},
 	[FINDING_PATH_UNREACHABLE] = {
-		"The peer's agent is up, but its port cannot be reached: this host has no route, "
-		"the next hop does not answer ARP, or the packets or their replies are dropped.",
+		"The peer's agent is up, but its port cannot be reached: this host has no route "
+		"across rails, the next hop does not answer ARP, or the packets or their replies "
+		"are dropped.",
 		"`cause` tells those three apart. `source`, `destination`, and `cross_rail` for a "
 		"path between rails.",
 		"With no route, add one through that port. Otherwise check the cabling, the VLAN, "
@@ -290,7 +307,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_PATH_LOSS] = {
 		"A link on the way damages frames, or a queue overflows. It is unknown where a "
-		"path could not be measured, and the summary says why.",
+		"path could not be measured, and the summary says why. From `roceguard fabric`, "
+		"with status unknown, it is loss that is not yet located: see its `candidates`.",
 		"`lost` of `probes`. A pass gives its `loss_bound`.",
 		"Look for CRC errors and discards on the way, starting with this port's link. "
 		"`roceguard fabric` finds what the lossy paths share.",
@@ -339,9 +357,10 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"`cable_length`, and qos.buffer.",
 	},
 	[FINDING_DROP_RETRANSMIT] = {
-		"Jobs' packets are lost or late somewhere, and are sent again. Each loss costs "
-		"far more than the packet.",
-		"`count` retransmissions in `window_seconds`.",
+		"Jobs' packets are lost somewhere, and are sent again. Each loss costs far more "
+		"than the packet. Reordering alone does not raise it.",
+		"`count` retransmissions in `window_seconds`, with `probes_lost` and "
+		"`ack_timeouts`.",
 		"Look for path.loss and traffic.class here, drop.lossless on the peers, and "
 		"discards on the switches.",
 	},
@@ -367,17 +386,18 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"`roceguard fabric` joins the hosts' reports, and tells the two apart.",
 	},
 	[FINDING_PFC_PRESSURE] = {
-		"Pause sent means that this host is the slow receiver. Pause received means "
-		"incast, or a slow receiver elsewhere. It is no storm, since traffic moves.",
-		"The `direction` (tx is sent), `pause_percent` and `traffic_percent`.",
-		"If sent, check pcie.link, the IOMMU and which NUMA node holds the buffers. If "
-		"received, have the switches mark ECN well before they pause.",
+		"Pause sent means that this host is the slow receiver. Pause received means that "
+		"a peer is one. Ordinary incast raises neither.",
+		"The `direction` (tx is sent), `pause_percent`, `traffic_percent`, and the peer "
+		"as `slow_receiver`.",
+		"On the slow receiver, check pcie.link, the IOMMU and which NUMA node holds the "
+		"buffers.",
 	},
 	[FINDING_PFC_HOL] = {
-		"Others' congestion has paused a queue that this path shares.",
-		"`roce_mean_seconds` against `control_mean_seconds`, or the pause that an idle "
-		"port receives.",
-		"Find the hosts that report pfc.pressure, and check ECN marking on the switches.",
+		"A slow receiver has paused a queue that this port's paths share.",
+		"`roce_mean_seconds` against `control_mean_seconds`, and the peer as "
+		"`slow_receiver`.",
+		"See pfc.pressure on that peer.",
 	},
 	[FINDING_PFC_WATCHDOG] = {
 		"A switch's PFC watchdog keeps finding a queue stuck, and drops its packets for a "
@@ -398,9 +418,11 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	},
 	[FINDING_LOAD_LOSSLESS] = {
 		"A switch port on the way has no PFC on the RoCE priority, or too little "
-		"headroom. Idle probes cannot show this. Pause without ECN marks warns, and a "
-		"test that needed no pause is unknown.",
-		"`ecn_marks`, `pause_frames_received` and `drops` during the test.",
+		"headroom. Idle probes cannot show this. Pause without ECN marks warns. A test "
+		"that needed no pause is unknown, and exits 3. Gaps from a fabric that sprays "
+		"packets are no drops.",
+		"`ecn_marks`, `pause_frames_received`, `drops`, `lost_probes` and "
+		"`reordered_probes` during the test.",
 		"Configure every switch port on the way as `roceguard switch-config` prints.",
 	},
 	[FINDING_FABRIC_STORM] = {
@@ -411,17 +433,19 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"Take that port down, and see pfc.storm.source. The victims need nothing.",
 	},
 	[FINDING_FABRIC_PRESSURE] = {
-		"One port takes in less than it is sent, and pauses its switch. The pause "
-		"spreads to the senders, and to whatever shares their links.",
+		"One port takes in less than it is sent, and pauses its switch. The pause spreads "
+		"to the senders, and to whatever shares their links.",
 		"The finding's `host` and `port` are the slow receiver, and `victims` are the "
-		"ports that it holds back.",
+		"ports that it holds back. `pause_percent` and `seen_as` are what that host "
+		"reported.",
 		"See pfc.pressure on that host. The victims need nothing.",
 	},
 	[FINDING_FABRIC_DEADLOCK] = {
 		"Switch queues wait for each other in a ring, usually after a routing loop or a "
 		"detour. It lasts after the cause has gone. It is unknown while a listed host "
 		"does not report, since that one may be a storm's source.",
-		"The stalled ports as `victims`, and their `leaves`.",
+		"The stalled ports as `victims`, and their `leaves`. `candidates`, while it is "
+		"unknown.",
 		"Find the switch ports that stay paused, and reset one to break the ring. Turn on "
 		"the switches' PFC watchdog.",
 	},
@@ -435,7 +459,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 		"A leaf, or a spine or link between leaves: paths that cross it fail, and the "
 		"others pass.",
 		"The `scope` and `leaves`, and one path `from` and `to` with the `source_ports` "
-		"and `return_source_ports` that lose probes.",
+		"and `return_source_ports` that lose probes. `candidates`, where no path can tell "
+		"them apart.",
 		"Read the error and discard counters on that leaf's uplinks, and compare its "
 		"configuration with `roceguard switch-config`.",
 	},

@@ -41,6 +41,7 @@ struct traffic_classes desired_classes(const struct port_policy *policy,
 		.ecn = port_policy_ecn(policy),
 	};
 	int mapped = settings_likely_priority(have, classes.roce_dscp);
+	struct vlan_priorities vlan = device_vlan(device, (uint8_t)(1U << policy->roce_priority));
 	unsigned taken;
 
 	/* With a map that is not ours, RoCE runs wherever that map sends it. */
@@ -48,7 +49,7 @@ struct traffic_classes desired_classes(const struct port_policy *policy,
 		classes.roce_priority = (uint8_t)mapped;
 	classes.any_dscp = policy->ignored & BIT_OF(DSCP) && policy->ignored & BIT_OF(TOS);
 	classes.by_pcp = policy->ignored & BIT_OF(DSCP) && settings_known(have, SETTING_DSCP) &&
-			 !have->dscp.trusted && device->vlan.targets & 1U << classes.roce_priority;
+			 !have->dscp.trusted && vlan.targets & 1U << classes.roce_priority;
 	classes.unmapped = policy->ignored & BIT_OF(DSCP) && !classes.by_pcp &&
 			   (mapped < 0 || policy->ignored & BIT_OF(TOS));
 	if (policy->ignored & BIT_OF(PFC))
@@ -63,7 +64,7 @@ struct traffic_classes desired_classes(const struct port_policy *policy,
 	mapped = settings_priority_of(have, classes.control_dscp);
 	if (mapped < 0 || taken & 1U << mapped || device->adapter->dscp_style == DSCP_QUEUES)
 		mapped = __builtin_ctz(~taken) % PRIORITY_COUNT;
-	classes.control_priority = classes.by_pcp ? device->vlan.of_socket[0] : (uint8_t)mapped;
+	classes.control_priority = classes.by_pcp ? vlan.of_socket[0] : (uint8_t)mapped;
 	return classes;
 }
 

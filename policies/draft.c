@@ -180,7 +180,10 @@ void draft_policy(const struct host *host, const struct setup setups[], struct p
 
 	policy->port = fitted(host, &host->devices.items[first], &setups[first]);
 	array_each(device, &host->devices) {
-		if (!port_has_rdma(&device->port))
+		/* Beside real ports, virtual functions come and go with the jobs. */
+		if (!port_has_rdma(&device->port) ||
+		    (device->port.virtual_function &&
+		     !host->devices.items[first].port.virtual_function))
 			continue;
 		policy->expected_ports++;
 		/* Naming it would allow writes to it, which is for a person to decide. */

@@ -17,21 +17,74 @@ struct port rail_identity(const struct host *host, const struct device *rail)
 	return known;
 }
 
+static bool same_function(const struct port *known, const struct port *port)
+{
+	return known->pci[0] && text_equal(known->pci, port->pci) &&
+	       known->rdma_port == port->rdma_port;
+}
+
 static bool is_same(const struct port *known, const struct port *port)
 {
 	for (uint32_t i = 0; i < known->gid_count; i++)
 		for (uint32_t j = 0; j < port->gid_count; j++)
 			if (address_equal(&known->gids[i].address, &port->gids[j].address))
 				return true;
-	return text_equal(known->name, port->name) ||
-	       (known->pci[0] && text_equal(known->pci, port->pci) &&
-		known->rdma_port == port->rdma_port);
+	return text_equal(known->name, port->name) || same_function(known, port);
 }
 
-bool rail_is_present(const struct host *host, const struct port *known)
+/* Each device stands for one known rail at most: when a card dies, others may take its name. */
+struct pairing {
+	const struct host *host;
+	const struct port **known_of; /* by device */
+	bool *tried;
+};
+
+static bool pair(const struct pairing *pairing, const struct port *known)
+{
+	for (size_t i = 0; i < pairing->host->devices.count; i++) {
+		const struct port *port = &pairing->host->devices.items[i].port;
+
+		if (pairing->tried[i] || port->kind == PORT_VLAN || !is_same(known, port))
+			continue;
+		pairing->tried[i] = true;
+		if (!pairing->known_of[i] || pair(pairing, pairing->known_of[i])) {
+			pairing->known_of[i] = known;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool has_function(const struct host *host, const struct port *known)
 {
 	array_each(device, &host->devices)
-		if (is_same(known, &device->port))
+		if (same_function(known, &device->port))
+			return true;
+	return false;
+}
+
+void rails_missing(const struct host *host, const port_list *known, port_list *missing)
+{
+	size_t count = host->devices.count;
+	struct pairing pairing = { host, must_alloc(count, sizeof(const struct port *)),
+				   must_alloc(count, sizeof(bool)) };
+
+	/* Those whose PCI function is there go first, so that they are not the ones left over. */
+	for (int present = 1; present >= 0; present--) {
+		array_each(rail, known) {
+			memset(pairing.tried, 0, count * sizeof(bool));
+			if (has_function(host, rail) == present && !pair(&pairing, rail))
+				*array_push(missing) = *rail;
+		}
+	}
+	free(pairing.known_of);
+	free(pairing.tried);
+}
+
+static bool name_is_taken(const struct host *host, const char *name)
+{
+	array_each(device, &host->devices)
+		if (text_equal(device->port.name, name))
 			return true;
 	return false;
 }
@@ -61,17 +114,17 @@ static uint32_t rail_count(const struct host *host)
 	return count;
 }
 
-void lost_ports_find(const struct policy *policy, const port_list *known, bool applied,
+void lost_ports_find(const struct policy *policy, const port_list *missing, bool applied,
 		     struct host *host)
 {
 	/* The owner has said how many there should be, and ports.count judges that. */
 	if (!applied && policy->expected_ports && rail_count(host) >= policy->expected_ports)
 		return;
-	array_each(port, known) {
+	array_each(port, missing) {
 		const struct spare_port *spare = find_spare(host, port);
 		struct lost_port lost = { .port = *port, .applied = applied };
 
-		if (rail_is_present(host, port) || is_listed_as_lost(host, port))
+		if (is_listed_as_lost(host, port))
 			continue;
 		/* It works, and is left alone for its default route. */
 		if (spare && spare->port.admin_up && spare->addressed && !policy->match.count)
@@ -81,6 +134,8 @@ void lost_ports_find(const struct policy *policy, const port_list *known, bool a
 			lost.port.carrier = spare->port.carrier;
 			lost.loss = spare->port.admin_up ? LOSS_ADDRESS : LOSS_DOWN;
 		}
+		if (name_is_taken(host, port->name))
+			TEXT_COPY(lost.port.name, port->pci);
 		lost.port.lost = true;
 		lost.port.numa_node = -1;
 		*array_push(&host->lost) = lost;

@@ -7,10 +7,10 @@
 
 /* What a rail is remembered by: its names, its PCI function and its addresses. */
 struct port rail_identity(const struct host *host, const struct device *rail);
-/* Whether `known` is among the host's devices, even under another name or in another slot. */
-bool rail_is_present(const struct host *host, const struct port *known);
-/* Adds to host->lost those of `known` that are not in use. */
-void lost_ports_find(const struct policy *policy, const port_list *known, bool applied,
+/* Appends those of `known` that are not among the devices, even renamed or in another slot. */
+void rails_missing(const struct host *host, const port_list *known, port_list *missing);
+/* Adds the missing rails to host->lost, each with what became of it. */
+void lost_ports_find(const struct policy *policy, const port_list *missing, bool applied,
 		     struct host *host);
 /* Numbers the rails as if none were lost. Call it once, when host->lost is complete. */
 void lost_ports_keep_numbers(struct host *host);

@@ -243,9 +243,9 @@ static struct setup read_as_seen(const struct device *rail, const struct device 
 	classes->unmapped = priority < 0;
 	classes->roce_priority = priority < 0 ? classes->roce_dscp / 8 : (uint8_t)priority;
 	read_control(&have, classes);
-	if (by_tag && classes->pfc && (rail->vlan.tagged || have.udp_priorities)) {
+	if (by_tag && classes->pfc && (rail->vlans[0].tagged || have.udp_priorities)) {
 		classes->unmapped = false;
-		by_owner = read_tags(&have, rail->vlan, jobs.level, &setup);
+		by_owner = read_tags(&have, device_vlan(rail, classes->pfc), jobs.level, &setup);
 	}
 	classes->ecn = has_ecn(&have, classes->roce_priority);
 	setup.state = state_of(hardware, classes, by_owner);
@@ -268,18 +268,15 @@ struct setup setup_read(const struct host *host, const struct device *device, st
 
 size_t setup_foremost(const struct host *host, const struct setup setups[])
 {
-	for (size_t i = 0; i < host->devices.count; i++)
-		if (setups[i].state == SETUP_LOSSLESS &&
-		    port_has_rdma(&host->devices.items[i].port))
-			return i;
-	return 0;
-}
+	size_t foremost = 0;
 
-bool setup_is_owned(const struct device *device, const struct setup *setup)
-{
-	/* A driver that hides PFC reads the same when it is new, and then no ToS is set. */
-	if (device_hidden(device) & BIT_OF(PFC))
-		return setup->classes.stated_tos || device->port.settings.dscp.trusted;
-	return setup->state != SETUP_LOSSY &&
-	       (port_has_hardware(&device->port) || device->port.kind == PORT_SHARED);
+	for (size_t i = 0; i < host->devices.count; i++) {
+		const struct port *port = &host->devices.items[i].port;
+
+		if (port_has_rdma(port) && setups[i].state == SETUP_LOSSLESS)
+			return i;
+		if (host->devices.items[foremost].port.virtual_function && !port->virtual_function)
+			foremost = i;
+	}
+	return foremost;
 }

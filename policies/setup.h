@@ -29,9 +29,8 @@ struct job_class setup_job_class(const struct job_config configs[LIBRARY_COUNT])
 /* Needs the settings of the device, and of its bond, members or parent. */
 struct setup setup_read(const struct host *host, const struct device *device,
 			struct job_class jobs);
-/* The index of the first lossless rail, or else 0. `setups` has one for each device. */
+/* The index of the first lossless rail, or else of a real one if there is any. `setups` has one for
+ * each device. */
 size_t setup_foremost(const struct host *host, const struct setup setups[]);
-/* Whether someone may have made the port lossless, so that it is theirs to change. */
-bool setup_is_owned(const struct device *device, const struct setup *setup);
 
 #endif

@@ -18,12 +18,19 @@ struct subject {
 	char pfc[24];
 };
 
+/* Virtual functions and containers' ports show nothing, so they count only where they are all. */
 enum intent setup_intent(const struct host *host, const struct setup setups[])
 {
-	array_each(device, &host->devices)
-		if (setup_is_owned(device, &setups[device - host->devices.items]))
+	bool any_lossy = false;
+
+	array_each(device, &host->devices) {
+		if (!port_has_hardware(&device->port) || device->port.virtual_function)
+			continue;
+		if (setups[device - host->devices.items].state != SETUP_LOSSY)
 			return INTENT_HOST;
-	return INTENT_NONE;
+		any_lossy = true;
+	}
+	return any_lossy || !host->devices.count ? INTENT_NONE : INTENT_HOST;
 }
 
 static void cannot_tell(const struct subject *subject, enum setting setting)
@@ -36,8 +43,10 @@ static void cannot_tell(const struct subject *subject, enum setting setting)
 
 	if (device_hidden(subject->device) & SETTING_BIT(setting)) {
 		TEXT_APPEND(finding->summary, HIDDEN_BY_THE_DRIVER);
-		TEXT_COPY(finding->fix, "look with the vendor's tool, and then ignore it in a "
-					"policy, which `roceguard init` drafts");
+		TEXT_COPY(finding->fix, "if a vendor's tool made the port lossless, keep that with "
+					"the policy that `roceguard init` drafts; "
+					"if it is new, write {} to /etc/roceguard/policy.json and "
+					"run roceguard apply");
 	} else {
 		TEXT_APPEND(finding->summary, "%s", why ? why->reason : "cannot be read");
 		TEXT_COPY(finding->fix, why ? why->fix : "see the kernel log");
@@ -218,7 +227,7 @@ static void judge_hardware(const struct subject *subject, const struct setup set
 static void raise_policy_missing(const struct host *host, struct report *report)
 {
 	const struct device *first = host_hardware_of(host, host->devices.items);
-	bool shown = first->port.settings.known & ~device_hidden(first) & BIT_OF(PFC);
+	bool shown = settings_known(&first->port.settings, SETTING_PFC);
 	struct finding *finding =
 		finding_unknown(&report->findings, FINDING_POLICY_MISSING, NULL,
 				"%s, and no policy says whether this host should be lossless",

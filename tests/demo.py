@@ -4,8 +4,11 @@ import sys
 
 from tests.daemon import Daemon
 from tests.lab import Lab, in_parallel
+from tests.recipes import RECIPES, enter, pfc_on
 
 CHECK_PEERS = "roceguard check --peers host0,host1"
+POLICY = "/etc/roceguard/policy.json"
+RECIPE = RECIPES["switch-vendor"]
 
 
 def step(lab: Lab, story: str, command: str, expect: int) -> None:
@@ -18,11 +21,11 @@ def step(lab: Lab, story: str, command: str, expect: int) -> None:
 
 
 def scrape(lab: Lab) -> None:
-    print("\n== With the wire mended, a daemon on each host probes the other and serves metrics."
+    print("\n== A daemon on each host probes the other and serves metrics."
           "\nhost0# roceguard daemon --peers host0,host1 &"
           "\nhost0# curl -s localhost:14791/metrics | grep -E 'ready|probes_|pause_seconds'",
           flush=True)
-    daemons = [Daemon(host, lab.hosts) for host in lab.hosts]
+    daemons = [Daemon(host, lab.hosts, host.run(f"cat {POLICY}").json()) for host in lab.hosts]
     in_parallel(Daemon.wait_until_watching, daemons)
     for line in daemons[0].get("/metrics").splitlines():
         if line.startswith(("roceguard_ready", "roceguard_probes_", "roceguard_pfc_pause_seconds")):
@@ -32,15 +35,26 @@ def scrape(lab: Lab) -> None:
 def main() -> None:
     print("Booting two guests with an emulated ConnectX each, and a switch with PFC.", flush=True)
     with Lab(hosts=2, rails=1) as lab:
-        lab.run_all("mkdir -p /etc/roceguard; "
-                    """echo '{"firmware": "ignore"}' >/etc/roceguard/policy.json""")
-        step(lab, "The ports are in their factory state, so the check fails.", "roceguard check", 1)
-        step(lab, "Apply writes what differs, and reads it back.", "roceguard apply", 0)
-        step(lab, "Both hosts now check each other with RDMA probes.", CHECK_PEERS, 0)
-        lab.hosts[1].rails[0].link.limit_mtu(1500)
-        step(lab, "One switch port is set to MTU 1500. Every host setting is still right.",
+        ours, theirs = lab.rail(0)
+        in_parallel(RECIPE.enter_on, (ours, theirs))
+        step(lab, "Somebody set this cluster up by hand, with DSCP 40 on priority 5. There is no "
+             "policy,\n   so the hosts probe each other in that class.", CHECK_PEERS, 0)
+
+        enter(theirs, RECIPE.departure)
+        step(lab, "host1 gets PFC on another priority. host0 names it, and is not to blame.",
              CHECK_PEERS, 4)
-        lab.fabric.clear()
+        enter(theirs, pfc_on(RECIPE.priority))
+
+        theirs.link.rewrite_dscp(0, only=RECIPE.dscp)
+        step(lab, "host1 is mended. Now a switch port clears the DSCP.", CHECK_PEERS, 4)
+        theirs.link.rewrite_dscp(-1)
+
+        step(lab, "The switch is mended. A policy drafted from the host keeps it as it is.",
+             f"roceguard init >{POLICY} && roceguard plan", 0)
+        enter(ours, "ip link set $DEV mtu 1280")
+        step(lab, "host0 drifts from that policy: exit 1, the only one to drain a node on.",
+             "roceguard check --brief", 1)
+        step(lab, "Apply writes what differs, and reads it back.", "roceguard apply", 0)
         scrape(lab)
     print("\nThe lab is shut down. `./run lab` gives you a shell in one.")
 

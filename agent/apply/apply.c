@@ -15,6 +15,13 @@ struct verdicts {
 	char busy[200];
 };
 
+/* Of what is applied. */
+struct record {
+	struct json_object *old;
+	bool undoable; /* this run is one of its own for `rollback` */
+	bool noted;
+};
+
 static struct verdicts decide(bool force, const struct device *device, const struct plan *plan,
 			      setting_set held)
 {
@@ -128,7 +135,7 @@ static void note_pending(struct device *device, const struct verdicts *verdicts)
 
 static int write_port(struct transaction *transaction, const struct host *host,
 		      struct device *device, const struct plan *plan,
-		      const struct verdicts *verdicts)
+		      const struct verdicts *verdicts, struct record *record)
 {
 	struct journal_entry *entry = journal_find(&transaction->journal, &device->port);
 	setting_set off_limits =
@@ -143,6 +150,11 @@ static int write_port(struct transaction *transaction, const struct host *host,
 
 	if (rc < 0)
 		why = transaction->error;
+	/* Before any write, or what a killed run left would pass for the host's own set-up. */
+	if (rc == 0 && !record->noted) {
+		applied_note(transaction->policy, host, record->old, record->undoable);
+		record->noted = true;
+	}
 	plan_list(device, plan, verdicts->now, CHANGE_MADE, NULL, &transaction->changes);
 	if (rc == 0)
 		rc = transaction_write_port(transaction, entry, host, device, plan, todo, &why);
@@ -165,7 +177,7 @@ static setting_set to_journal(const struct survey *survey, const struct device *
 }
 
 static void write_ports(struct transaction *transaction, struct survey *survey,
-			const struct apply_rules *rules)
+			const struct apply_rules *rules, struct record *record)
 {
 	struct host *host = &survey->host;
 	setting_set *held = must_alloc(host->devices.count, sizeof(*held));
@@ -192,7 +204,8 @@ static void write_ports(struct transaction *transaction, struct survey *survey,
 			plan_list(device, plan, verdicts.now, CHANGE_SKIPPED,
 				  "an earlier port failed", &transaction->changes);
 		else if (verdicts.now)
-			stopped = write_port(transaction, host, device, plan, &verdicts) < 0;
+			stopped =
+				write_port(transaction, host, device, plan, &verdicts, record) < 0;
 		else if (entry && entry->state == ENTRY_WRITING && !plan->differing)
 			entry->state = ENTRY_DONE;
 		list_unwritten(device, plan, &verdicts, &transaction->changes);
@@ -200,35 +213,20 @@ static void write_ports(struct transaction *transaction, struct survey *survey,
 	free(held);
 }
 
-static bool has_state(const change_list *changes, enum change_state state)
-{
-	array_each(change, changes)
-		if (change->state == state)
-			return true;
-	return false;
-}
-
-/* The record comes first, or what a killed run left would pass for the host's own set-up. */
 static void write_on_record(struct transaction *transaction, struct survey *survey,
 			    const struct apply_rules *rules, bool joins_last)
 {
-	struct json_object *old = applied_load();
-	bool undoable = false;
+	struct record record = { .old = applied_load(), .undoable = !joins_last };
+	bool made = false;
 
-	array_each(device, &survey->host.devices) {
-		const struct plan *plan = survey_plan(survey, device);
-
-		undoable = undoable || (!joins_last && plan->differing & ~plan->blocked);
-	}
-	applied_note(transaction->policy, &survey->host, old, undoable);
-	write_ports(transaction, survey, rules);
-	if (!has_state(&transaction->changes, CHANGE_MADE)) {
-		if (has_state(&transaction->changes, CHANGE_FAILED))
-			applied_save(old);
-		else if (undoable)
-			applied_note(transaction->policy, &survey->host, old, false);
-	}
-	json_object_put(old);
+	write_ports(transaction, survey, rules, &record);
+	array_each(change, &transaction->changes)
+		made = made || change->state == CHANGE_MADE;
+	if (!transaction->changes.count)
+		applied_note(transaction->policy, &survey->host, record.old, false);
+	else if (!made && record.noted)
+		applied_save(record.old);
+	json_object_put(record.old);
 }
 
 /* What is done becomes the last apply. What could not be put back stays open for the next run. */

@@ -8,7 +8,7 @@
 #define APPLY_LEAVES_HOST_ALONE                                                              \
 	"there is no policy, and this host may have a lossless set-up of its own, so apply " \
 	"changes nothing. `roceguard init` drafts a policy that keeps it; `roceguard apply " \
-	"--force` replaces it with DSCP 26 on priority 3"
+	"--force`, or a policy of {}, replaces it with DSCP 26 on priority 3"
 
 struct apply_rules {
 	/* The old values join those of the last apply, in place of replacing them. */

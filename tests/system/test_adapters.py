@@ -3,8 +3,8 @@
 import pytest
 
 from tests import trials
-from tests.configuring import (assert_lossless, check, first_rail, items, observe, raised,
-                               roceguard, set_policy)
+from tests.configuring import (POLICY, assert_lossless, check, first_rail, items, observe,
+                               raised, roceguard, set_policy)
 from tests.lab import in_parallel, wait_for
 from tests.probing import finding_of
 
@@ -120,10 +120,12 @@ def test_a_vf_is_explained_and_not_written(host):
     rail = first_rail(host, "mlx5-vf")
     host.run(f"ip link set {rail.netdev} mtu 4200")
     before = rail.state()
-    assert "physical function" in roceguard(host, "apply", expect=1).stderr
+    assert "virtual functions" in roceguard(host, "apply", expect=1).stdout
     assert rail.state() == before
-    set_policy(host, rail, tos="ignore")
-    assert "virtual function" in finding_of(check(host, expect=3), "qos.pfc")["summary"]
+    report = check(host, expect=0)
+    assert any("PFC" in note and "physical function" in note for note in report["unchecked"])
+    host.run(f"rm {POLICY}; ip link set rail1 down; ip link set rail2 down")
+    assert check(host, expect=0)["intent"] == "host"
 
 
 def make_bond(host):

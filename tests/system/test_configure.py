@@ -18,6 +18,7 @@ def dcb(rail, what):
 
 
 def test_a_factory_port_fails_and_apply_makes_the_witnesses_show_the_policy(host):
+    set_policy(host)
     report = check(host, expect=1)
     assert report["verdict"] == "not-ready" and raised(report) == FACTORY_FAULTS
     assert all(each["fix"] and each["evidence"] and each["blame"] == "host"
@@ -115,6 +116,7 @@ def test_link_and_gid_of_a_declared_rail(host):
     assert raised(check(host, expect=1)) == {"link.state"}
     rail.set_carrier(True)
     rail.wait_for_link()
+    roceguard(host, "clear rail0")
     host.run("ip address flush dev rail0 scope global; ip link set rail0 mtu 1500")
     assert raised(check(host, expect=1)) == {"link.mtu", "gid.missing"}
 

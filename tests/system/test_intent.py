@@ -63,6 +63,15 @@ def test_what_was_applied_outlives_a_reboot_until_it_is_rolled_back(host):
     assert observe(host)["intent"] == "none"
 
 
+def test_a_record_of_format_1_opens_and_a_damaged_one_drains_nothing(host):
+    host.run(f"cp /lab/tests/unit/formats/applied-1.json {APPLIED}")
+    report = observe(host)
+    assert (report["intent"], report["ports"][0]["classes"]["roce_dscp"]) == ("applied", 40)
+    assert [port["name"] for port in report["ports"] if port["lost"]] == ["rail9"]
+    host.run(f"truncate -s 100 {APPLIED}")
+    assert "damaged" in roceguard(host, "check --timeout 30", expect=3).stderr
+
+
 def test_a_rollback_leads_back_to_the_intent_before_that_apply(host):
     rail = only_rail0(host)
     roceguard(host, "apply")
@@ -95,6 +104,13 @@ def test_an_apply_that_was_killed_is_finished_and_one_that_failed_is_no_intent(h
     assert host.run("roceguard apply", check=False).rc != 0
     roceguard(host, "apply")
     assert_lossless(host.rails[1])
+
+
+def test_an_apply_that_may_write_nothing_is_no_intent(host):
+    only_rail0(host)
+    host.run("ip route add default via 10.0.0.1 metric 500")
+    roceguard(host, "apply", expect=1)
+    assert observe(host)["intent"] == "none"
 
 
 def test_a_policy_fails_what_it_states_and_only_warns_of_our_taste(host):

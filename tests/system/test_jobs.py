@@ -73,6 +73,7 @@ def test_eight_gpus_with_eight_rails_raise_nothing_until_one_gid_moves(host):
 
 
 def test_slow_links_and_acs_count_only_on_the_way_of_a_rail(host):
+    set_policy(host)
     server = GpuServer(host)
     load_module(host, "nvidia_peermem", "version")
     host.write("/etc/nccl.conf", "NCCL_IB_TC=106\nNCCL_IB_SL=3\n")
@@ -129,6 +130,7 @@ def test_virtual_functions_ats_and_made_up_bridges_raise_no_false_alarm(host):
 
 
 def test_gpu_memory_is_reached_by_peer_memory_or_dma_buf(host, tmp_path):
+    set_policy(host)
     run_tool("cc", "-shared", "-fPIC", "-xc", "-o", tmp_path / "so", "-", stdin=DMA_BUF_DRIVER)
     host.write("/tmp/dma-buf.so", (tmp_path / "so").read_bytes())
     GpuServer(host)
@@ -147,6 +149,7 @@ def test_gpu_memory_is_reached_by_peer_memory_or_dma_buf(host, tmp_path):
 
 
 def test_amd_gpus_take_amdkfd_and_rccl_conf(host):
+    set_policy(host)
     server = GpuServer(host, vendor=AMD)
     host.run("set -e; mount -t tmpfs tmpfs /sys/kernel/mm; cd /sys/kernel/mm;"
              "mkdir -p memory_peers/amdkfd; echo 1 >memory_peers/amdkfd/version;"
@@ -166,6 +169,7 @@ def test_amd_gpus_take_amdkfd_and_rccl_conf(host):
 
 
 def test_wrong_pins_and_classes_are_named_and_env_mends_them(host):
+    set_policy(host)
     host.run("rdma dev set rxe1 name \"it's\\$x\"; dcb app add dev rail0 dscp-prio 26:3 6:0")
     host.write("/etc/nccl.conf", "NCCL_IB_GID_INDEX=0\nNCCL_IB_TC=106\nNCCL_IB_HCA=rxe0\n")
     host.write("/tmp/.nccl.conf", "NCCL_IB_TC=26\n")

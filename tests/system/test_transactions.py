@@ -23,8 +23,9 @@ def test_the_journal_is_on_disk_before_the_first_write(host):
     (port,) = journal["ports"]
     assert journal["version"] == 1 and port["state"] == "writing"
     assert port["settings"]["mtu"] == 1500 and port["settings"]["pause"] == 3
-    assert [call.split("(")[0] for call in calls[:3]] == ["fsync", "rename", "fsync"]
-    assert OPEN_JOURNAL in calls[1]
+    for path in ("/var/lib/roceguard/applied.json", OPEN_JOURNAL):
+        (at,) = [number for number, call in enumerate(calls) if path in call]
+        assert [call.split("(")[0] for call in calls[at - 1:at + 2]] == ["fsync", "rename", "fsync"]
 
 
 def test_nothing_is_written_without_a_journal(host):

@@ -1,4 +1,6 @@
 /* What a host's own settings amount to, and the policy that `init` drafts from them. */
+#include <errno.h>
+
 #include "agent/vendors/family.h"
 #include "policies/draft.h"
 #include "policies/plan.h"
@@ -139,11 +141,14 @@ static void test_a_vlans_egress_map_gives_the_priority_and_a_dscp_that_rdma_cm_t
 	struct device *rail = add_rail(&nvidia_family, PRIORITY(3), 0);
 
 	(void)state;
-	rail->vlan = (struct vlan_priorities){ true, PRIORITY(3), { [0] = 3 } };
+	rail->vlans[0] = (struct vlan_priorities){ true, PRIORITY(3), { [0] = 3 } };
 	assert_int_equal(judge(no_jobs), EXIT_READY);
 	assert_class(24, 3);
-	rail->vlan = (struct vlan_priorities){ true, PRIORITY(2), { [0] = 2 } };
+	rail->vlans[0] = (struct vlan_priorities){ true, PRIORITY(2), { [0] = 2 } };
 	assert_int_equal(judge(no_jobs), EXIT_HOST_FAULT);
+	rail->vlans[1] = (struct vlan_priorities){ true, PRIORITY(3), { [2] = 3 } };
+	assert_int_equal(judge(no_jobs), EXIT_READY);
+	assert_class(26, 3);
 }
 
 static void test_what_a_driver_hides_is_unknown_and_not_ours_to_replace(void **state)
@@ -153,12 +158,31 @@ static void test_what_a_driver_hides_is_unknown_and_not_ours_to_replace(void **s
 	(void)state;
 	rail->port.settings.ets.algorithm[0] = TSA_STRICT;
 	assert_int_equal(judge(no_jobs), EXIT_UNKNOWN);
-	assert_int_equal(setup_intent(&host, setups), INTENT_NONE);
-	settings_set(&rail->port.settings, SETTING_TOS, 106);
-	assert_int_equal(judge(no_jobs), EXIT_UNKNOWN);
 	assert_int_equal(setup_intent(&host, setups), INTENT_HOST);
 	assert_non_null(strstr(finding_worst(&report.findings, FINDING_QOS_PFC, NULL)->summary,
 			       "shows only"));
+	settings_set(&rail->port.settings, SETTING_DCBX, DCBX_IEEE);
+	settings_set(&rail->port.settings, SETTING_PFC, PRIORITY(3));
+	settings_set(&rail->port.settings, SETTING_TOS, 106);
+	assert_int_equal(judge(no_jobs), EXIT_UNKNOWN);
+}
+
+static void test_a_virtual_function_is_ready_and_speaks_for_no_other_port(void **state)
+{
+	static struct policy draft;
+	struct device *function = add_rail(&nvidia_family, 0, 0);
+
+	(void)state;
+	function->port.virtual_function = true;
+	settings_fail(&function->port.settings, SETTINGS_DCB, -EPERM);
+	assert_int_equal(judge(no_jobs), EXIT_READY);
+	add_rail(&nvidia_family, 0, 0);
+	assert_int_equal(judge(no_jobs), EXIT_UNKNOWN);
+	assert_int_equal(setup_intent(&host, setups), INTENT_NONE);
+	policy_init(&draft);
+	draft_policy(&host, setups, &draft);
+	assert_int_equal(draft.expected_ports, 1);
+	assert_string_equal(draft.match.items[0], "rail1");
 }
 
 static void test_any_mtu_is_ready_and_4096_warns(void **state)
@@ -300,6 +324,7 @@ int main(void)
 		TEST(test_where_priority_0_is_lossless_control_probes_take_another),
 		TEST(test_a_vlans_egress_map_gives_the_priority_and_a_dscp_that_rdma_cm_tags_so),
 		TEST(test_what_a_driver_hides_is_unknown_and_not_ours_to_replace),
+		TEST(test_a_virtual_function_is_ready_and_speaks_for_no_other_port),
 		TEST(test_any_mtu_is_ready_and_4096_warns),
 		TEST(test_nothing_differs_under_a_hosts_own_draft),
 		TEST(test_a_map_of_one_entry_is_still_judged_by_its_draft),
