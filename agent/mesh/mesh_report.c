@@ -150,7 +150,7 @@ static void report_idle_rail(const struct mesh *mesh, const struct rail *rail,
 	struct finding *finding;
 
 	if (rail->offer.state == OFFER_UP && !TAILQ_EMPTY(&mesh->peers))
-		report_note_unchecked(report, "paths from %s: no peer has a port up to pair with",
+		report_note_unchecked(report, "paths from %s: no peer has a port up to reach",
 				      name);
 	if (rail->offer.state != OFFER_DOWN)
 		return;
