@@ -95,7 +95,7 @@ static bool is_routed(const struct device *device, const struct rail_route *like
 
 /*
  * A rail may be one flat subnet, or a cable to another host, so only the other rails can show that
- * a router is due: most have one, or half do and their routes take in this rail's subnet.
+ * a router is due: most have one, or half do and their prefix takes in both rails' subnets.
  */
 static bool siblings_are_routed(const struct host *host, const struct device *device,
 				const struct rail_route *route)
@@ -111,6 +111,7 @@ static bool siblings_are_routed(const struct host *host, const struct device *de
 				continue;
 			alike = true;
 			taken_in = taken_in || (other->prefix.prefix_length &&
+						address_in_subnet(&other->source, &other->prefix) &&
 						address_in_subnet(&route->source, &other->prefix));
 		}
 		if (alike)

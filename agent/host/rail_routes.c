@@ -118,6 +118,17 @@ static void ask_beyond_subnet(const struct origin *origin, const struct routed *
 	}
 }
 
+/* A route that now leads straight onto the link is not lost. */
+static bool still_reaches(const struct origin *origin, const struct rail_route *route)
+{
+	struct routed former = { .count = 1 };
+	struct rail_route tried = *route;
+
+	if (address_parse(route->lost.prefix, former.prefixes) == 0)
+		ask_beyond_subnet(origin, &former, &tried);
+	return tried.routed.kind == EGRESS_OWN;
+}
+
 /* The kernel takes the larger of the netdev's value and that of "all". */
 static unsigned read_sysctl(const char *netdev, const char *name, int *error)
 {
@@ -190,6 +201,7 @@ static bool read_route(const struct origin *origin, const struct address *addres
 	ask_about_neighbours(origin, route);
 	ask_beyond_subnet(origin, routed, route);
 	route_memory_update(route);
+	route->lost.any = route->lost.any && !still_reaches(origin, route);
 	if (ipv4)
 		find_sharers(origin, route);
 	if (route->bound.kind <= EGRESS_OWN && route->by_source.kind <= EGRESS_OWN &&

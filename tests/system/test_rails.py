@@ -88,7 +88,8 @@ def test_a_rail_on_a_leafs_subnet_that_lost_its_route(host):
     batch(host, "route del 10.20.0.0/16\nroute del 10.21.0.0/16\n")
     assert judged(host, "route.") == {("route.rail", f"rail{n}"): "warn" for n in range(3)}
     assert roceguard(host, "clear rail2 --json").json()["lost_routes"] == 1
-    assert set(judged(host, "route.")) == {("route.rail", "rail0"), ("route.rail", "rail1")}
+    host.run("ip route add 10.21.0.0/16 dev rail1")
+    assert set(judged(host, "route.")) == {("route.rail", "rail0")}
 
 
 def test_a_router_for_each_rail_in_its_own_table_is_sound(host):

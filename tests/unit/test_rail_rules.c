@@ -156,6 +156,7 @@ static void test_other_rails_show_that_a_router_is_due(void **state)
 		{ "10.0.9.1/24", "a", { "0.0.0.0/0", "0.0.0.0/0" }, STATUS_WARN },
 		{ "10.0.9.1/24", "a", { "10.0.0.0/8" }, STATUS_WARN },
 		{ "10.0.9.1/24", "a", { "10.1.0.0/16" }, STATUS_PASS },
+		{ "10.0.9.1/24", "a", { "10.0.9.0/24" }, STATUS_PASS }, /* across rails */
 		{ "10.0.9.1/24", "a", { "0.0.0.0/0" }, STATUS_PASS },
 		{ "10.0.9.1/24", "a", { "", "", "" }, STATUS_PASS },
 		{ "10.0.9.1/24", "a", { "10.0.0.0/8", "", "" }, STATUS_PASS },
