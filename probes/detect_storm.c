@@ -159,7 +159,8 @@ static bool fills_silence(const struct view *view, enum direction pause, struct 
 			return false;
 		sample_join(window, sample);
 	}
-	if (!before)
+	/* On a port that is mostly paused anyway, any silence would seem filled. */
+	if (!before || pause_share(view->port, before, pause) > PAUSED_SHARE_OF_SILENCE / 2)
 		return false;
 	silent = silence_seconds_within(silence, window->from_ns, window->to_ns);
 	/* The rest of the time is taken to have had as much pause as usual. */

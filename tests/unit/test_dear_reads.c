@@ -143,13 +143,17 @@ static void a_slow_receiver_is_no_source(struct trial *trial)
 	struct weather slow = job;
 
 	for (int i = 0; i < STORMS; i++) {
+		/* Only a count of the class's own bytes can show that such a port makes progress.
+		 */
+		bool heavy = i % 3 == 2 && trial->adapter != SIM_AMD;
 		struct weather silent;
 
-		slow.pause[DIRECTION_TX] = uniform(trial, 0.1, 0.3);
+		slow.pause[DIRECTION_TX] = heavy ? 0.98 : uniform(trial, 0.1, 0.3);
 		run_all(trial, slow, uniform(trial, 3, 6));
 		silent = slow;
 		silent.roce_loss = i % 2;
-		silent.pause[DIRECTION_RX] = i % 2 ? 0 : 1;
+		silent.blocked = heavy;
+		silent.pause[DIRECTION_RX] = i % 2 || silent.blocked ? 0 : 1;
 		run_all(trial, silent, uniform(trial, 0.4, 0.6));
 	}
 	for (int port = 0; port < SIM_HOST_PORTS; port++) {
