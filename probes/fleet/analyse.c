@@ -178,8 +178,7 @@ void fleet_analyse(struct fleet *fleet, struct analysis *analysis)
 	duplicate_addresses_find(&inquiry);
 	dead_links_find(&inquiry);
 	outliers_find(&inquiry);
-	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
-		localise(&inquiry, trouble);
+	localise(&inquiry);
 	troubles_explain(&inquiry);
 	pressure_find(&inquiry);
 	path_causes_describe(&inquiry);

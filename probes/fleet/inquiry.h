@@ -155,7 +155,7 @@ void pauses_find(struct inquiry *inquiry);
 void duplicate_addresses_find(struct inquiry *inquiry);
 void outliers_find(struct inquiry *inquiry);
 void dead_links_find(struct inquiry *inquiry);
-void localise(struct inquiry *inquiry, enum trouble trouble);
+void localise(struct inquiry *inquiry);
 void pressure_find(struct inquiry *inquiry);
 /* path_causes.c: words the causes that localise() found. */
 void path_causes_describe(struct inquiry *inquiry);

@@ -1,4 +1,4 @@
-/* Finds where one kind of trouble arises, from which paths have it and which do not. */
+/* Finds where each kind of trouble arises, from which paths have it and which do not. */
 #include <sys/param.h>
 
 #include "probes/fleet/causes.h"
@@ -106,7 +106,29 @@ static uint32_t open_cause(struct inquiry *inquiry, uint32_t plane)
 	return *cause;
 }
 
-static void adopt(const struct picks *picks)
+/* A place that is blamed already explains an open pick without a second fault. */
+static uint32_t known_rival(const struct inquiry *inquiry, const struct pick *pick)
+{
+	array_each(rival, &pick->rivals)
+		array_each(known, &inquiry->scopes)
+			if (compare_scopes(known, rival) == 0)
+				return (uint32_t)(known - inquiry->scopes.items);
+	return FLEET_NONE;
+}
+
+static uint32_t cause_for_pick(struct inquiry *inquiry, const struct pick *pick, uint32_t plane)
+{
+	uint32_t cause = pick->open ? known_rival(inquiry, pick) : FLEET_NONE;
+
+	if (cause != FLEET_NONE)
+		return cause;
+	cause = pick->open ? open_cause(inquiry, plane) : cause_for_scope(inquiry, pick->scope);
+	add_candidates(inquiry, cause, pick);
+	return cause;
+}
+
+/* Turns either the open picks or the others into causes. */
+static void adopt(const struct picks *picks, bool open)
 {
 	struct inquiry *inquiry = picks->inquiry;
 	uint32_t *causes = indices_new(picks->list.count);
@@ -117,37 +139,45 @@ static void adopt(const struct picks *picks)
 		bool fails = edge->failures >> picks->trouble & 1;
 
 		/* Warnings that are not located stay warnings, and leave the verdict alone. */
-		if (!pick || (pick->open && !fails))
+		if (!pick || pick->open != open || (open && !fails))
 			continue;
-		if (causes[index] == FLEET_NONE) {
+		if (causes[index] == FLEET_NONE)
 			causes[index] =
-				pick->open ? open_cause(inquiry, edge_end(inquiry, edge, 0)->plane)
-					   : cause_for_scope(inquiry, pick->scope);
-			add_candidates(inquiry, causes[index], pick);
-		}
+				cause_for_pick(inquiry, pick, edge_end(inquiry, edge, 0)->plane);
 		edge->causes[picks->trouble] = causes[index];
 		/* A port has one path.loss for all its paths, which may go to another cause. */
-		if (fails && !pick->open)
+		if (fails && !open)
 			cause_at(inquiry, causes[index])->finding.status = STATUS_FAIL;
 	}
 	free(causes);
 }
 
-void localise(struct inquiry *inquiry, enum trouble trouble)
+static void pick_places(struct picks *picks)
 {
-	struct picks picks = { .inquiry = inquiry, .trouble = trouble };
+	picks->by_edge = indices_new(picks->inquiry->edges.count);
+	pick_best_fits(picks);
+	pick_scattered(picks);
+	merge_pairs(picks);
+	merge_leaves(picks);
+	picks_settle(picks);
+	adopt(picks, false);
+}
 
-	if (!excuse_known_ends(inquiry, trouble))
-		return;
-	picks.by_edge = indices_new(inquiry->edges.count);
-	pick_best_fits(&picks);
-	pick_scattered(&picks);
-	merge_pairs(&picks);
-	merge_leaves(&picks);
-	picks_settle(&picks);
-	adopt(&picks);
-	array_each(pick, &picks.list)
-		array_free(&pick->rivals);
-	array_free(&picks.list);
-	free(picks.by_edge);
+void localise(struct inquiry *inquiry)
+{
+	struct picks all[TROUBLE_COUNT];
+
+	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
+		all[trouble] = (struct picks){ .inquiry = inquiry, .trouble = trouble };
+		if (excuse_known_ends(inquiry, trouble))
+			pick_places(&all[trouble]);
+	}
+	for (struct picks *picks = all; picks < all + TROUBLE_COUNT; picks++) {
+		if (picks->list.count)
+			adopt(picks, true);
+		array_each(pick, &picks->list)
+			array_free(&pick->rivals);
+		array_free(&picks->list);
+		free(picks->by_edge);
+	}
 }

@@ -111,31 +111,6 @@ static struct claim *claims_of(const struct picks *picks)
 	return claims;
 }
 
-/* Whether that place is blamed already, for this trouble or an earlier one. */
-static bool is_blamed(const struct picks *picks, struct claim *claims, struct scope scope)
-{
-	const struct claim *claim = first_of_scope(picks, claims, scope);
-
-	array_each(known, &picks->inquiry->scopes)
-		if (compare_scopes(known, &scope) == 0)
-			return true;
-	return claim && claim->edges.count && !claim->pick->open;
-}
-
-/* A fault that is known explains it without a second one. */
-static void yield_to_rival(const struct picks *picks, struct claim *claims, struct pick *pick)
-{
-	*array_push(&pick->rivals) = pick->scope;
-	array_each(rival, &pick->rivals) {
-		if (!is_blamed(picks, claims, *rival))
-			continue;
-		pick->scope = *rival;
-		pick->open = false;
-		pick->rivals.count = 0;
-		return;
-	}
-}
-
 void picks_settle(struct picks *picks)
 {
 	suspect_list suspects = suspects_find(picks->inquiry, picks->trouble);
@@ -151,7 +126,7 @@ void picks_settle(struct picks *picks)
 	}
 	array_each(pick, &picks->list)
 		if (pick->open)
-			yield_to_rival(picks, claims, pick);
+			*array_push(&pick->rivals) = pick->scope;
 	for (size_t i = 0; i < picks->list.count; i++)
 		array_free(&claims[i].edges);
 	free(claims);

@@ -5,6 +5,8 @@
 
 /* A probe is judged lost 1.5 s after it was sent, once its peer has been asked. */
 #define JUDGING_SECONDS 3.0
+/* By then a path that loses probes has said why, so other loss is another fault's. */
+#define DIAGNOSING_SECONDS 25.0
 /* No longer than this is a check's whole run, or a path's first moments. */
 #define BRIEF_SECONDS 15.0
 /* path.loss looks back this far, whichever peers the port had. */
@@ -14,6 +16,8 @@
 #define LEAST_EXPECTED 8.0
 /* and lost no more than this share of that. */
 #define MOST_SHOWN 0.1
+/* A link or a leaf rewrites every probe, and a few are enough to report it. */
+#define WHOLE_REWRITE_RATE (1.0 / 8)
 /* All a path's flows may miss one spine or uplink, so it counts for no more than this. */
 #define MOST_OF_A_HASHED_PATH 2.5
 
@@ -66,7 +70,7 @@ void claim_measure(struct claim *claim)
 	}
 	claim->rate = lost > 0 ? lost / sent : claim->pick->loss_rate;
 	if (claim->picks->trouble > TROUBLE_LOSS)
-		claim->rate = REWRITE_RATE;
+		claim->rate = WHOLE_REWRITE_RATE;
 	claim->seconds = fmax(0, claim->latest - second_onset(claim));
 	claim->throughout = window <= BRIEF_SECONDS || claim->picks->trouble > TROUBLE_LOSS;
 }
@@ -110,9 +114,13 @@ static void hear(const struct claim *claim, const struct edge *edge, struct test
 		return;
 	testimony->edges++;
 	testimony->expected += expected;
-	testimony->weight += fmin(expected, MOST_OF_A_HASHED_PATH);
+	testimony->weight += fmin(
+		trouble > TROUBLE_LOSS ? expected * REWRITE_RATE / WHOLE_REWRITE_RATE : expected,
+		MOST_OF_A_HASHED_PATH);
 	if (trouble != TROUBLE_LOSS && edge_has(edge, trouble))
 		lost = fmax(lost, expected);
+	else if (trouble != TROUBLE_LOSS && claim->seconds > DIAGNOSING_SECONDS)
+		lost = 0;
 	/* Loss draws more probes, and so more loss. Only a port gets the benefit of that doubt. */
 	if (claim->pick->scope.kind != SCOPE_PORT)
 		lost = fmin(lost, fmax(expected, STRAY_LOSSES));
@@ -144,18 +152,26 @@ static bool is_one_of_a_crowd(const struct claim *claim)
 	return crowd >= 3;
 }
 
-/* The paths of a whole subnet or plane would drown those of one leaf, but the peers' do not. */
-static bool peers_are_sound(const struct claim *claim)
+/* The paths of a whole subnet or plane would drown those of one leaf, but its neighbours' do not.
+ */
+static bool neighbours_are_sound(const struct claim *claim)
 {
 	const struct inquiry *inquiry = claim->picks->inquiry;
-	uint32_t port = claim->pick->scope.index;
+	const struct node *own = &inquiry->nodes.items[claim->pick->scope.index];
+	uint32_t hosts = (uint32_t)inquiry->fleet->hosts.count;
+	uint32_t host = MIN(own->ref.host, hosts - 1);
+	uint32_t first = inquiry->first_node[host - MIN(host, RACK_HOSTS / 2)];
+	uint32_t end = inquiry->first_node[MIN(host + RACK_HOSTS / 2 + 1, hosts)];
 	struct testimony testimony = { 0 };
 
-	each_node_edge(own, inquiry, port) {
-		uint32_t peer = own->ends[own->ends[0] == port];
+	for (uint32_t node = first; node < end; node++) {
+		each_node_edge(edge, inquiry, node) {
+			uint32_t far = edge->ends[edge->ends[0] == node];
 
-		each_node_edge(edge, inquiry, peer)
-			hear(claim, edge, &testimony);
+			if (inquiry->nodes.items[node].plane == own->plane &&
+			    (far < first || far > node))
+				hear(claim, edge, &testimony);
+		}
 	}
 	return rules_out(claim, &testimony, false);
 }
@@ -170,7 +186,7 @@ static bool may_be_an_unseen_leaf(const struct claim *claim)
 	leaf = inquiry->nodes.items[claim->pick->scope.index].leaf;
 	if (leaf != FLEET_NONE && inquiry->fleet->leaves.items[leaf].source != LEAF_BY_SUBNET)
 		return false;
-	return is_one_of_a_crowd(claim) || !peers_are_sound(claim);
+	return is_one_of_a_crowd(claim) || !neighbours_are_sound(claim);
 }
 
 bool rival_is_ruled_out(const struct claim *claim, const struct suspect *rival, size_t *witnesses)

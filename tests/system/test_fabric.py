@@ -95,7 +95,8 @@ def test_checks_reports_name_a_bad_link_and_a_duplicate_address(leaf_spine):
 
     lab.hosts[3].run(f"ip address flush dev rail0 && ip address add {rails[1].ipv4}/24 dev rail0")
     code, report = ask_checks(lab)
-    (clash,) = [each for each in report["findings"] if each["status"] == "fail"]
+    clash, *others = [each for each in report["findings"] if each["status"] == "fail"]
+    assert not others, "\n".join(f"{each['id']}: {each['summary']}" for each in others)
     assert (code, clash["id"], victims(clash)) == (1, "address.duplicate", {"host1", "host3"})
     assert clash["evidence"] == {"address": rails[1].ipv4, "hosts": "host1, host3"}
 

@@ -16,6 +16,7 @@ from tests.lab.paths import product
 
 DRIFT = {"id": "qos.pfc", "status": "fail", "blame": "host", "port": "rail0",
          "summary": "pfc is none", "fix": "roceguard apply", "evidence": {"pfc": "none"}}
+CHALLENGE = 'Digest realm="roceguard", qop="auth", algorithm=SHA-256, nonce="00"'
 
 
 def report(name, *findings, **members):
@@ -36,11 +37,14 @@ def problems(result):
 class Servers(ExitStack):
     """Stand-ins for daemons, on loopback. Each call gives the new one's HOST:PORT."""
 
-    def answering(self, body, before=lambda request: None):
+    def answering(self, body, before=lambda request: None, challenge=False):
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 before(self)
-                self.send_response(200)
+                refused = challenge and not self.headers["Authorization"]
+                self.send_response(401 if refused else 200)
+                if challenge:
+                    self.send_header("WWW-Authenticate", CHALLENGE)
                 self.end_headers()
                 self.wfile.write(body.encode())
 
@@ -90,16 +94,19 @@ def test_hosts_that_give_no_report_are_listed_and_saved_as_such(servers, tmp_pat
 
 def test_a_discovery_url_is_read_and_only_daemons_get_the_token(servers, tmp_path):
     def note(request):
-        seen.append((request.path, request.headers["Authorization"]))
+        seen.append((request.path, request.headers.get("Authorization", "").partition(" ")[0]))
 
     seen, token = [], tmp_path / "token"
     token.touch(0o600)
     token.write_text("0123456789abcdef0123456789abcdef\n")
-    targets = json.dumps([{"targets": [servers.answering(report("gpu0"), note)]}])
+    targets = json.dumps([{"targets": [servers.answering(report("gpu0"), note, challenge=True)]}])
     result = fabric("--hosts", f"http://{servers.answering(targets, note)}/sd",
                     "--token-file", token)
     assert result.returncode == 0, result.stderr
-    assert seen == [("/sd", None), ("/v1/report", f"Bearer {token.read_text().strip()}")]
+    assert seen == [("/sd", ""), ("/v1/report", ""), ("/v1/report", "Digest")]
+    fabric("--hosts", f"http://{servers.answering(targets, note, challenge=True)}/sd",
+           "--token-file", token)
+    assert seen[3:] == [("/sd", "")]
     result = fabric("--hosts", f"http://{servers.mute(listening=False)}/sd")
     assert (result.returncode, result.stdout, result.stderr.count("refused")) == (3, "", 1)
 
