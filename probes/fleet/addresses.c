@@ -123,18 +123,32 @@ static void blame(struct inquiry *inquiry, struct clash *clash, const struct cla
 	}
 }
 
+static bool has_holder(const struct clash *clash, uint32_t host)
+{
+	for (const struct holder *each = clash->first; each < clash->end; each++)
+		if (each->ref.host == host)
+			return true;
+	return false;
+}
+
+static bool explains(const struct clash *clash, uint32_t host, const struct symptom *symptom)
+{
+	struct address address;
+
+	/* Two ports with one address cannot be paired. */
+	if (symptom->id == FINDING_PEER_MISMATCH)
+		return has_holder(clash, host) && has_holder(clash, symptom->far.host);
+	return symptom->id == FINDING_ADDRESS_DUPLICATE &&
+	       address_parse(symptom_evidence(symptom, "address"), &address) == 0 &&
+	       address_equal(&clash->first->address, &address);
+}
+
 static void explain(struct inquiry *inquiry, uint32_t host, const clash_list *clashes)
 {
-	array_each(symptom, &inquiry->fleet->hosts.items[host].symptoms) {
-		struct address address;
-
-		if (symptom->id != FINDING_ADDRESS_DUPLICATE ||
-		    address_parse(symptom_evidence(symptom, "address"), &address) < 0)
-			continue;
+	array_each(symptom, &inquiry->fleet->hosts.items[host].symptoms)
 		array_each(clash, clashes)
-			if (address_equal(&clash->first->address, &address))
+			if (explains(clash, host, symptom))
 				cause_explain(inquiry, clash->cause, host, symptom);
-	}
 }
 
 void duplicate_addresses_find(struct inquiry *inquiry)

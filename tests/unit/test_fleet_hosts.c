@@ -156,6 +156,7 @@ static void an_address_on_two_hosts_is_one_cause(void **state)
 	copy_address(scene, 1, 3, 0);
 	copy_address(scene, 1, 3, 1);
 	scene_spoil_port(scene, 3, 1, FINDING_PATH_UNREACHABLE);
+	TEXT_COPY(scene_raise(scene, 1, 0, FINDING_PEER_MISMATCH)->peer, "gpu3");
 	finding_add_text(scene_raise(scene, 0, 1, FINDING_ADDRESS_DUPLICATE), "address",
 			 "10.1.0.3");
 	expect(scene, VERDICT_NOT_READY,
