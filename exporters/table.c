@@ -157,7 +157,7 @@ static void print_verdict(FILE *out, const struct report *report)
 	terminal_print(out, colours[report_verdict(report)], "%s",
 		       verdict_name(report_verdict(report)));
 	fprintf(out, "%s (%zu fail, %zu warn, %zu unknown, %zu pass%s)\n",
-		code == EXIT_FAULT_ELSEWHERE ? ", but this host is not at fault" : "",
+		code == EXIT_FAULT_ELSEWHERE ? ", but nothing proves this host at fault" : "",
 		counts[STATUS_FAIL], counts[STATUS_WARN], counts[STATUS_UNKNOWN],
 		counts[STATUS_PASS], rest);
 }

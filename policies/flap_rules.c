@@ -16,7 +16,6 @@ enum {
 	FAILING_DROPS = 3,
 	/* A driver's start and each step of a vendor's script may bounce the link. */
 	BOOT_DROPS = 10,
-	BOOT_STAMP = 10 * 60 * 100,
 };
 
 static uint32_t mix(uint32_t digest, const void *bytes, size_t length)
@@ -67,14 +66,13 @@ static bool was_set_down(const struct carrier_look *before, const struct carrier
 	       (before->ipv6_stamp != now->ipv6_stamp && !kept_link_local);
 }
 
+/* A script can bounce a link any number of times, so these never prove a fault. */
 static struct drop_batch drops_since_boot(const struct carrier_look *look)
 {
-	uint32_t up_stamp = look->link_local_stamp ? look->link_local_stamp : look->ipv6_stamp;
-	struct drop_batch batch = { .to_ns = look->at_ns,
-				    .doubtful = !up_stamp || up_stamp > BOOT_STAMP };
+	struct drop_batch batch = { .to_ns = look->at_ns, .doubtful = true };
 
 	/* A virtual function is set down each time that it moves to another container. */
-	if (look->drops > BOOT_DROPS && !(batch.doubtful && look->virtual_function))
+	if (look->drops > BOOT_DROPS && !look->virtual_function)
 		batch.count = look->drops - BOOT_DROPS;
 	return batch;
 }
@@ -153,7 +151,7 @@ static void describe(const struct flap_record *record, const struct tally *tally
 		TEXT_APPEND(finding->summary, ", beside %d that are put down to boot", BOOT_DROPS);
 	if (tally->proven < tally->all)
 		TEXT_APPEND(finding->summary,
-			    "; %.0f may be older than 12 h, or from setting the port down",
+			    "; %.0f may be older than 12 h, or from setting the port up or down",
 			    tally->all - tally->proven);
 	TEXT_FORMAT(finding->fix,
 		    "reseat or replace the cable and its transceivers, and read the switch port's "

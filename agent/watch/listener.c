@@ -26,6 +26,7 @@ struct ear {
 
 struct listener {
 	struct report *observed;
+	bool brief;
 	int socket;
 	int heard_fd; /* negative if nothing is published */
 	int joins_fd; /* to the thread that joins; negative until it runs */
@@ -88,17 +89,24 @@ void listener_report(const struct listener *listener, int64_t now_ns, port_list 
 {
 	array_each(port, ports) {
 		const struct ear *ear = listener ? find_ear(listener, port->ifindex) : NULL;
+		struct neighbour heard;
 
-		if (ear)
-			port->neighbour = speakers_neighbour(&ear->speakers, now_ns);
+		if (!ear)
+			continue;
+		heard = speakers_neighbour(&ear->speakers, now_ns);
+		/* In a few seconds, silence says nothing, and a daemon has heard more. */
+		if (!listener->brief ||
+		    (neighbour_known(&heard) && port->neighbour.hearing != HEARING_SEVERAL))
+			port->neighbour = heard;
 	}
 }
 
 static void publish(struct listener *listener)
 {
+	if (listener->heard_fd < 0)
+		return;
 	listener_report(listener, clock_now_ns(), &listener->observed->ports);
-	if (listener->heard_fd >= 0)
-		heard_publish(listener->heard_fd, &listener->observed->ports);
+	heard_publish(listener->heard_fd, &listener->observed->ports);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)
@@ -132,23 +140,25 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
 	event_add(listener->readable, NULL);
 }
 
-struct listener *listener_new(struct event_base *loop, struct report *observed)
+struct listener *listener_new(struct event_base *loop, struct report *observed, bool brief)
 {
 	int socket = lldp_socket_open();
 	struct listener *listener;
 
 	if (socket < 0) {
-		log_warning("the switch goes unchecked: cannot listen to LLDP, which takes "
-			    "CAP_NET_RAW and AF_PACKET: %s",
-			    strerror(-socket));
+		if (!brief)
+			log_warning("the switch goes unchecked: cannot listen to LLDP, which takes "
+				    "CAP_NET_RAW and AF_PACKET: %s",
+				    strerror(-socket));
 		return NULL;
 	}
 	listener = must_alloc(1, sizeof(*listener));
 	listener->observed = observed;
+	listener->brief = brief;
 	listener->socket = socket;
 	listener->joins_fd = -1;
-	listener->heard_fd = heard_create();
-	if (listener->heard_fd < 0)
+	listener->heard_fd = brief ? -1 : heard_create();
+	if (listener->heard_fd < 0 && !brief)
 		log_warning("`check` and `show` will not see the switch: cannot write "
 			    "in " RUNTIME_DIRECTORY ": %s",
 			    strerror(-listener->heard_fd));

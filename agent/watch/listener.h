@@ -1,4 +1,4 @@
-/* The daemon's ear for LLDP, on the caller's loop. A NULL listener hears nothing. */
+/* An ear for LLDP, on the caller's loop. A NULL listener hears nothing. */
 #ifndef ROCEGUARD_AGENT_WATCH_LISTENER_H
 #define ROCEGUARD_AGENT_WATCH_LISTENER_H
 
@@ -10,9 +10,10 @@ struct listener;
 
 /*
  * Call before giving up root; it reads nothing until the loop runs. `observed` names the ports,
- * and must outlive it. Returns NULL, having logged why, if it cannot listen.
+ * and must outlive it. Returns NULL if it cannot listen. A `brief` one, for a check, only adds what it
+ * happens to hear; the daemon's also publishes that, and logs why it cannot.
  */
-struct listener *listener_new(struct event_base *loop, struct report *observed);
+struct listener *listener_new(struct event_base *loop, struct report *observed, bool brief);
 void listener_free(struct listener *listener);
 /* Call with every new observation. */
 void listener_update(struct listener *listener);

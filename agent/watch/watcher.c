@@ -85,9 +85,10 @@ static void start_monitor(struct watcher *watcher)
 
 static int leave_root(struct watcher *watcher, struct error *err)
 {
+	if (watcher->mesh)
+		watcher->listener = listener_new(watcher->loop, &watcher->observed, watcher->once);
 	if (watcher->once)
 		return privilege_drop(err);
-	watcher->listener = listener_new(watcher->loop, &watcher->observed);
 	watcher->held_fd = held_create();
 	if (watcher->held_fd < 0)
 		log_warning("`check` will not know what this daemon finds: cannot write "

@@ -20,7 +20,7 @@ struct watcher {
 	struct gate *gate;        /* the same */
 	struct mesh *mesh;        /* NULL in a `check` without peers */
 	struct monitor *monitor;
-	struct listener *listener; /* NULL in a `check` */
+	struct listener *listener; /* NULL in a `check` without peers */
 	struct recorder recorder;  /* empty in a `check` */
 	int held_fd;               /* negative in a `check` */
 	bool once;

@@ -73,9 +73,7 @@ def test_setting_a_port_down_shows_with_ipv6_turned_off_too(host):
 def test_a_first_check_takes_what_boot_cannot_explain(host):
     bounce(host.rails[0], 14)
     bounce(host.rails[1], 5)
-    status, count = flaps(report := observe(host))["rail0"]
-    # It fails only if the port has been up since boot, which in the lab depends on earlier tests.
-    assert status in ("warn", "fail") and count == 4 and "rail1" not in flaps(report)
+    assert flaps(observe(host)) == {"rail0": ("warn", 4)}
 
 
 @pytest.mark.slow

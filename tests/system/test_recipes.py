@@ -53,6 +53,12 @@ def test_a_recipe_is_ready_and_probed_in_its_class_until_one_host_departs(lab, n
 def test_a_switch_that_departs_from_the_recipe_is_named_and_drains_nobody(lab, name):
     recipe = RECIPES[name]
     rails = set_up(lab, recipe)
+    rails[1].link.set_pfc([7])
+    near, far = check_pair(rails)
+    assert (near.rc, far.rc, failures(far)) == (0, 4, {"switch.pfc"}), far
+    if recipe.by_tag:
+        return
+    rails[1].link.set_pfc(recipe.switch_pfc or [recipe.priority])
     rails[1].link.rewrite_dscp(1, only=recipe.dscp)
     results = check_pair(rails)
     assert [result.rc for result in results] == [4, 4], results

@@ -88,22 +88,17 @@ static void test_a_first_look(void **state)
 {
 	static const struct {
 		int64_t uptime;
-		uint32_t drops, up_stamp;
+		uint32_t drops;
 		enum status status;
 	} rows[] = {
-		{ 30, 10, 2000, STATUS_PASS },
-		{ HOUR, 11, 2000, STATUS_WARN },
-		{ HOUR, 13, 2000, STATUS_FAIL },
-		{ HOUR, 13, 100 * HOUR / 2, STATUS_WARN }, /* set down since boot */
-		{ HOUR, 13, 0, STATUS_WARN },
-		{ 13 * HOUR, 200, 2000, STATUS_WARN },
-		{ 2400 * HOUR, 50, 2000, STATUS_PASS },
+		{ 30, 10, STATUS_PASS },         { HOUR, 11, STATUS_WARN },
+		{ HOUR, 70, STATUS_WARN }, /* a script that maps each DSCP by itself */
+		{ 13 * HOUR, 200, STATUS_WARN }, { 2400 * HOUR, 50, STATUS_PASS },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		boot(state);
 		kernel.drops = 0;
-		kernel.ipv6_stamp = kernel.link_local_stamp = rows[i].up_stamp;
 		if (after(rows[i].uptime, rows[i].drops) != rows[i].status)
 			fail_msg("row %zu", i);
 	}
