@@ -28,6 +28,14 @@ static int slowest_first(const void *a, const void *b)
 	return order ? order : COMPARE(first->node, second->node);
 }
 
+/* An adapter with no pause durations gives only a bound. */
+static double pause_percent(const struct symptom *symptom)
+{
+	const char *exact = symptom_evidence(symptom, "pause_percent");
+
+	return strtod(exact[0] ? exact : symptom_evidence(symptom, "pause_percent_at_most"), NULL);
+}
+
 static void add_receivers(const struct inquiry *inquiry, uint32_t host, receiver_list *receivers)
 {
 	array_each(symptom, &inquiry->fleet->hosts.items[host].symptoms)
@@ -37,7 +45,7 @@ static void add_receivers(const struct inquiry *inquiry, uint32_t host, receiver
 				.node = graph_node(inquiry,
 						   (struct port_ref){ host, symptom->port }),
 				.symptom = symptom,
-				.percent = strtod(symptom_evidence(symptom, "pause_percent"), NULL),
+				.percent = pause_percent(symptom),
 			};
 }
 
@@ -107,9 +115,12 @@ static void describe(struct inquiry *inquiry, const struct receiver *receiver)
 	cause_name_port(inquiry, receiver->node, finding, place, sizeof(place));
 	TEXT_FORMAT(finding->summary, "%s receives too slowly", place);
 	if (receiver->percent > 0) {
-		TEXT_APPEND(finding->summary, " and pauses its switch %.0f%% of the time",
-			    receiver->percent);
-		finding_add_number(finding, "pause_percent", receiver->percent);
+		bool exact = symptom_evidence(receiver->symptom, "pause_percent")[0];
+
+		TEXT_APPEND(finding->summary, " and pauses its switch %s%.0f%% of the time",
+			    exact ? "" : "up to ", receiver->percent);
+		finding_add_number(finding, exact ? "pause_percent" : "pause_percent_at_most",
+				   receiver->percent);
 	}
 	cause_append_held(cause);
 	TEXT_FORMAT(finding->fix,

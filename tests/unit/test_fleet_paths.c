@@ -396,8 +396,9 @@ static void a_port_that_is_down_explains_its_peers(void **state)
 	TEXT_COPY(complaint->peer, "gpu3");
 	finding_add_text(complaint, "peer_port", "rail0");
 	scene_raise(scene, 3, 0, FINDING_LINK_STATE);
-	assert_string_equal(scene_analyse(scene),
-			    "[fail fabric.link: gpu3 rail0: the port is down or has no carrier]");
+	assert_string_equal(
+		scene_analyse(scene),
+		"[fail fabric.link: gpu3 rail0: the port is down, has no carrier or is gone]");
 	assert_int_equal(scene->analysis.causes.items->finding.blame, BLAME_HOST);
 	scene_free(scene);
 }
