@@ -7,6 +7,7 @@
 
 #include "agent/flap_store.h"
 #include "agent/host/carrier.h"
+#include "agent/host/ethtool.h"
 #include "agent/host/runtime.h"
 #include "agent/inventory.h"
 #include "agent/vendors/family.h"
@@ -29,7 +30,7 @@ static uint32_t read_settings(const struct port *port)
 	device->port.settings = (struct settings){ 0 };
 	device->adapter = &family_of(port)->adapter;
 	device_read(device, SETTINGS_DCB & ~SETTINGS_OPTIONAL);
-	digest = flap_settings_digest(&device->port.settings);
+	digest = flap_settings_digest(&device->port.settings, ethtool_read_tuning(port->name));
 	free(device);
 	return digest;
 }
@@ -55,7 +56,8 @@ static int look_at(const struct port *port, struct flap_record *record)
 	if ((dropped && record->last.at_ns && !record->writing) || !port->settings.known)
 		look.settings = read_settings(port);
 	else
-		look.settings = flap_settings_digest(&port->settings);
+		look.settings =
+			flap_settings_digest(&port->settings, ethtool_read_tuning(port->name));
 	flap_record_advance(record, &look);
 	return 0;
 }

@@ -8,6 +8,7 @@
 
 #define CONNECTED_FRESH_NS NS_PER_S
 #define NAMES_FRESH_NS (60 * NS_PER_S)
+#define RETRY_NS (5 * NS_PER_S) /* after a resolver that answered nothing */
 /* So that strangers cannot make a host ask more than four names a second. */
 #define FRESH_PER_NAME_NS (250 * NS_PER_MS)
 
@@ -87,7 +88,9 @@ static void take_result(struct circle *circle, const struct lookup *lookup)
 	array_each(subnet, &lookup->found)
 		if (lookup->whole || !holds(&circle->subnets, subnet))
 			*array_push(&circle->subnets) = *subnet;
-	circle->fresh_until_ns = clock_now_ns() + lookup->fresh_ns;
+	circle->fresh_until_ns =
+		clock_now_ns() +
+		(lookup->whole || lookup->found.count ? lookup->fresh_ns : RETRY_NS);
 	circle->lookup = NULL;
 	stop_waiting(-1, 0, circle);
 }
@@ -181,8 +184,9 @@ static enum admission admit(void *context, const struct address *client)
 	refresh_named(gate);
 	if (holds(&gate->named.subnets, client))
 		return ADMISSION_GRANTED;
-	return is_awaited(&gate->connected) || is_awaited(&gate->named) ? ADMISSION_PENDING
-									: ADMISSION_REFUSED;
+	if (is_awaited(&gate->connected) || is_awaited(&gate->named))
+		return ADMISSION_PENDING;
+	return gate->named.lookup ? ADMISSION_UNDECIDED : ADMISSION_REFUSED;
 }
 
 static void open_circle(struct gate *gate, struct circle *circle, struct event_base *loop)

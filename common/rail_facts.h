@@ -40,7 +40,8 @@ struct subnet_sharer {
 struct lost_gateway {
 	bool any;
 	char prefix[ADDRESS_TEXT_SIZE]; /* empty if it is not known */
-	int64_t for_ns;                 /* since it was first missed */
+	bool learnt;                    /* the network gave it, and may have taken it back */
+	int64_t for_ns;                 /* since it was first missed, or the link came back */
 };
 
 /* The way from one of a port's addresses to a neighbour in its subnet. */
@@ -60,6 +61,11 @@ struct rail_route {
 	struct arp_settings arp;
 	size_t sharer_count;
 	struct subnet_sharer sharers[MAX_SUBNET_SHARERS];
+};
+
+/* Rings, channels, offloads and private flags. A ConnectX drops its carrier to change them. */
+struct tuning {
+	uint32_t values[10];
 };
 
 struct rail_facts {

@@ -46,7 +46,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	[FINDING_LINK_FLAP] = {
 		"A loose or failing cable or transceiver, or a switch that keeps disabling the "
 		"port. One drop warns, and three in 12 hours fail. Boot, a reload of the driver, "
-		"setting the port down and a change of MTU, DCB or pause are not counted.",
+		"setting the port down and a change of MTU, DCB, pause, rings or offloads are not "
+		"counted.",
 		"`count` carrier drops in `window_seconds`, the last one seen `last_seconds_ago`. "
 		"`proven` of them surely count against `limit`.",
 		"Reseat or replace the cable and its transceivers, and read the switch port's "
@@ -81,8 +82,8 @@ const struct explanation explanations[FINDING_ID_COUNT] = {
 	[FINDING_ROUTE_RAIL] = {
 		"Rails share a subnet without source rules, or a rail has lost its routes. It "
 		"fails if RDMA's own lookup goes astray, if a filter then drops the peers' ARP "
-		"requests, if another rail also answers them, or if its router has been lost for "
-		"a minute while other rails have theirs. Otherwise it warns.",
+		"requests, if another rail also answers them, or if its static route has been "
+		"lost for a minute while other rails have theirs. Otherwise it warns.",
 		"The kernel's route from `source` to `destination`: `leaves_by` given the address "
 		"alone, and `bound_leaves_by` given the netdev too, as RDMA asks. `ip route get "
 		"DESTINATION from SOURCE` shows the first. A lost route has `lost_prefix` and "

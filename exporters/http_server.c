@@ -178,6 +178,9 @@ static bool has_known_address(const struct http_server *server, struct evhttp_re
 	}
 	if (admission == ADMISSION_PENDING)
 		http_queue_defer(server->queue);
+	if (admission == ADMISSION_UNDECIDED)
+		evhttp_send_error(request, HTTP_SERVUNAVAIL,
+				  "The peers' names are being looked up");
 	if (admission != ADMISSION_REFUSED)
 		return admission == ADMISSION_GRANTED;
 	snprintf(why, sizeof(why),

@@ -21,7 +21,8 @@ struct http_route {
 
 enum admission {
 	ADMISSION_REFUSED,
-	ADMISSION_PENDING, /* the request waits for http_server_reconsider() */
+	ADMISSION_PENDING,   /* the request waits for http_server_reconsider() */
+	ADMISSION_UNDECIDED, /* it has waited long enough, and should come again */
 	ADMISSION_GRANTED,
 };
 

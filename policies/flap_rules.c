@@ -25,10 +25,10 @@ static uint32_t mix(uint32_t digest, const void *bytes, size_t length)
 	return digest;
 }
 
-uint32_t flap_settings_digest(const struct settings *settings)
+uint32_t flap_settings_digest(const struct settings *settings, struct tuning tuning)
 {
 	setting_set numbers = BIT_OF(DCBX) | BIT_OF(MTU) | BIT_OF(PAUSE) | BIT_OF(PFC);
-	uint32_t digest = 0;
+	uint32_t digest = mix(0, &tuning, sizeof(tuning));
 
 	settings_each(setting, numbers)
 		digest = mix(digest, &settings->value[setting], sizeof(settings->value[setting]));

@@ -4,6 +4,7 @@
 
 #include "common/finding.h"
 #include "common/port.h"
+#include "common/rail_facts.h"
 #include "common/thresholds.h"
 
 enum {
@@ -42,7 +43,7 @@ struct flap_record {
 };
 
 /* Of the settings whose change may bounce a link. */
-uint32_t flap_settings_digest(const struct settings *settings);
+uint32_t flap_settings_digest(const struct settings *settings, struct tuning tuning);
 /* Adds the drops since the last look, unless something explains them. */
 void flap_record_advance(struct flap_record *record, const struct carrier_look *look);
 /* Adds one link.flap, as of the last look. */

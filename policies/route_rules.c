@@ -131,8 +131,9 @@ static enum trouble trouble_beyond_subnet(const struct host *host, const struct 
 		return TROUBLE_NONE;
 	is_due = !is_routed(device, route) && siblings_are_routed(host, device, route);
 	if (route->lost.any)
-		return is_due && route->lost.for_ns >= CONVERGENCE_NS ? TROUBLE_CUT_OFF
-								      : TROUBLE_LOST_GATEWAY;
+		return is_due && !route->lost.learnt && route->lost.for_ns >= CONVERGENCE_NS
+			       ? TROUBLE_CUT_OFF
+			       : TROUBLE_LOST_GATEWAY;
 	return is_due ? TROUBLE_NO_GATEWAY : TROUBLE_NONE;
 }
 

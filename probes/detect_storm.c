@@ -140,6 +140,27 @@ static size_t first_paused_age(const struct view *view, enum direction pause)
 	return first;
 }
 
+/*
+ * The first paused sample may reach far back, and hold a job's pause from before the silence. So
+ * one that began within the silence must show pause too, for as long as the probes were still held.
+ */
+static bool paused_during_silence(const struct view *view, enum direction pause)
+{
+	const struct silence *silence = &view->history->silence;
+	const struct sample *sample;
+	double paused = 0;
+	double silent = 0;
+
+	for (size_t age = 0;
+	     (sample = history_at(view->history, age)) && sample->from_ns >= silence->last_reply_ns;
+	     age++) {
+		paused += pause_share(view->port, sample, pause) * sample_seconds(sample);
+		if (age < first_paused_age(view, pause))
+			silent += silence_seconds_within(silence, sample->from_ns, sample->to_ns);
+	}
+	return paused > 0 && paused + GAP_SECONDS >= PAUSED_SHARE_OF_SILENCE * silent;
+}
+
 /* Whether the pause that came with the silence filled the rest of it. */
 static bool fills_silence(const struct view *view, enum direction pause, struct sample *window)
 {
@@ -185,8 +206,9 @@ static bool seen_from_outside(const struct view *view, enum direction pause, str
 	if (!silence->held || !silence->control_alive || view->refresh_seconds > 0 ||
 	    silence->until_ns <= view->newest->from_ns)
 		return false;
-	/* Where the switch's pause explains the silence too, it is no proof against this host. */
-	if (pause == DIRECTION_TX && fills_silence(view, DIRECTION_RX, window))
+	/* Blaming this host takes more, and the switch's pause must not explain the silence too. */
+	if (pause == DIRECTION_TX &&
+	    (!paused_during_silence(view, pause) || fills_silence(view, DIRECTION_RX, window)))
 		return false;
 	return fills_silence(view, pause, window);
 }

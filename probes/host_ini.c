@@ -25,7 +25,7 @@ struct inventory {
 /* The length of "name" or "name:kind" in a line that is only a section's title; or 0. */
 static size_t title_length(const char *line)
 {
-	size_t length = strcspn(line, "]\n" BLANKS);
+	size_t length = strcspn(line, "],\n" BLANKS);
 	char title[ADDRESS_TEXT_SIZE];
 	struct address address;
 
@@ -179,6 +179,10 @@ int host_ini_read(const char **text, host_list *hosts, struct error *err)
 	array_each(host, &inventory.named)
 		if (rc == 0 && !host_list_has(&inventory.aliases, host))
 			rc = host_item_add(host->name, strlen(host->name), hosts, err);
+	if (rc == 0 && !inventory.named.count && !inventory.aliases.count && !hosts->count)
+		rc = error_set(err, -EINVAL,
+			       "this reads as an Ansible inventory with no host; a "
+			       "list has no brackets around it");
 	host_list_free(&inventory.named);
 	host_list_free(&inventory.aliases);
 	return rc;

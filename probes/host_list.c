@@ -35,7 +35,8 @@ static size_t mpi_setting_length(const char *text)
 	value += strspn(value, " \t");
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (key == strlen(keys[i]) && strncasecmp(text, keys[i], key) == 0)
-			return (size_t)(value - text) + strcspn(value, BLANKS);
+			return (size_t)(value - text) +
+			       strcspn(value, text_equal(keys[i], "binding") ? BLANKS : BLANKS ",");
 	return 0;
 }
 

@@ -31,6 +31,7 @@ struct layout {
 	bool has_free_text;
 	bool has_empty_cells;
 	bool of_pods;
+	bool of_slurm;
 };
 
 /* In order of preference. Those that could be a host's name need a capital to be a title. */
@@ -139,6 +140,8 @@ static bool read_titles(const char *line, struct layout *layout)
 					   .has_free_text = column_of(&row, "REASON") != SIZE_MAX,
 					   .has_empty_cells =
 						   column_of(&row, "RESERVATION") != SIZE_MAX,
+					   .of_slurm = text_equal(titles[i], "NODELIST") ||
+						       text_equal(titles[i], "HOSTNAMES"),
 					   .of_pods = column_of(&row, "RESTARTS") != SIZE_MAX };
 		return true;
 	}
@@ -195,7 +198,8 @@ static int read_row(const char *line, const struct layout *layout, host_list *ho
 	split(line, layout->separator, !layout->has_free_text, &row);
 	cell = is_last ? row.last : row.cells[layout->hosts];
 	/* A partition with no nodes ends in its state, n/a, or in counts such as 0/0/0/0. */
-	if (!row.count || (is_last && (row.count == 1 || memchr(cell.text, '/', cell.length))))
+	if (!row.count || (is_last && layout->of_slurm &&
+			   (row.count == 1 || memchr(cell.text, '/', cell.length))))
 		return 0;
 	if (is_last ? row.count + layout->has_empty_cells < layout->columns
 		    : layout->hosts && row.count != layout->columns)

@@ -112,3 +112,28 @@ int ethtool_set_stall_timeout(const char *netdev, uint32_t ms)
 {
 	return stall_timeout(netdev, ETHTOOL_STUNABLE, &ms);
 }
+
+struct tuning ethtool_read_tuning(const char *netdev)
+{
+	struct ethtool_coalesce coalesce = { .cmd = ETHTOOL_GCOALESCE };
+	struct ethtool_channels channels = { .cmd = ETHTOOL_GCHANNELS };
+	struct ethtool_ringparam rings = { .cmd = ETHTOOL_GRINGPARAM };
+	struct ethtool_value flags = { .cmd = ETHTOOL_GPFLAGS };
+	/* struct ethtool_gfeatures, and the blocks after it. */
+	struct {
+		uint32_t command, size;
+		struct ethtool_get_features_block blocks[2];
+	} features = { .command = ETHTOOL_GFEATURES, .size = 2 };
+
+	/* What a driver lacks stays zero. */
+	ethtool_call(netdev, &coalesce);
+	ethtool_call(netdev, &channels);
+	ethtool_call(netdev, &rings);
+	ethtool_call(netdev, &flags);
+	ethtool_call(netdev, &features);
+	return (struct tuning){ { coalesce.use_adaptive_rx_coalesce,
+				  coalesce.use_adaptive_tx_coalesce, channels.rx_count,
+				  channels.tx_count, channels.combined_count, rings.rx_pending,
+				  rings.tx_pending, flags.data, features.blocks[0].requested,
+				  features.blocks[1].requested } };
+}

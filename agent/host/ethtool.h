@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/port.h"
+#include "common/rail_facts.h"
 
 /* `command` is one of the kernel's ethtool structures, with its cmd set. */
 int ethtool_call(const char *netdev, void *command);
@@ -21,5 +22,6 @@ int ethtool_read_pause(const char *netdev, uint32_t *flags);
 int ethtool_set_pause(const char *netdev, uint32_t flags);
 int ethtool_read_stall_timeout(const char *netdev, uint32_t *ms);
 int ethtool_set_stall_timeout(const char *netdev, uint32_t ms);
+struct tuning ethtool_read_tuning(const char *netdev);
 
 #endif

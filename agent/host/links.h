@@ -21,6 +21,7 @@ enum {
 /* The routes of one family, in any table, that lead through a router on a link. */
 struct routed {
 	bool any;
+	bool learnt; /* one is from a routing protocol, DHCP or a router's advertisement */
 	size_t count;
 	struct address prefixes[MAX_ROUTED_PREFIXES]; /* the first few that have no other way */
 };

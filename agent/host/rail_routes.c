@@ -200,7 +200,7 @@ static bool read_route(const struct origin *origin, const struct address *addres
 	TEXT_COPY(route->netdev, origin->owner->name);
 	ask_about_neighbours(origin, route);
 	ask_beyond_subnet(origin, routed, route);
-	route_memory_update(route);
+	route_memory_update(route, routed->learnt, origin->owner->carrier_changes);
 	route->lost.any = route->lost.any && !still_reaches(origin, route);
 	if (ipv4)
 		find_sharers(origin, route);

@@ -9,11 +9,13 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-/* Its text is the time when the route was first missed, or 0, and then the route's prefix. */
+/* Its text is the members after it, in their order. */
 struct note_file {
 	char name[32 + ADDRESS_TEXT_SIZE];
-	char text[32 + ADDRESS_TEXT_SIZE];
-	int64_t missed_ns;
+	char text[48 + ADDRESS_TEXT_SIZE];
+	int64_t missed_ns;        /* when the route was first missed; or 0 */
+	uint32_t carrier_changes; /* at that time */
+	bool learnt;
 	const char *prefix;
 };
 
@@ -30,23 +32,27 @@ static bool read_note(uint32_t ifindex, const struct address *source, struct not
 	TEXT_FORMAT(note->name, "route-%s-%s-%u", netdev, address, source->prefix_length);
 	runtime_read(note->name, note->text, sizeof(note->text));
 	note->missed_ns = strtoll(note->text, &rest, 10);
+	note->carrier_changes = (uint32_t)strtoul(rest, &rest, 10);
+	note->learnt = strtoul(rest, &rest, 10);
 	note->prefix = rest + strspn(rest, " ");
 	return rest != note->text && note->missed_ns >= 0;
 }
 
-static void write_note(const struct note_file *note, int64_t missed_ns, const char *prefix)
+static void write_note(const struct note_file *note)
 {
-	int lock = runtime_lock("routes", 0);
 	char text[sizeof(note->text)];
+	int lock;
 
+	TEXT_FORMAT(text, "%" PRId64 " %u %d %s", note->missed_ns, note->carrier_changes,
+		    note->learnt, note->prefix);
+	lock = text_equal(text_trim(text), note->text) ? -1 : runtime_lock("routes", 0);
 	if (lock < 0)
 		return;
-	TEXT_FORMAT(text, "%" PRId64 " %s", missed_ns, prefix);
 	runtime_write(note->name, text);
 	close(lock);
 }
 
-void route_memory_update(struct rail_route *route)
+void route_memory_update(struct rail_route *route, bool learnt, uint32_t carrier_changes)
 {
 	char prefix[ADDRESS_TEXT_SIZE] = "";
 	struct note_file note;
@@ -55,16 +61,22 @@ void route_memory_update(struct rail_route *route)
 	if (route->has_gateway) {
 		if (route->routed.kind != EGRESS_UNASKED)
 			address_format(&route->prefix, true, prefix, sizeof(prefix));
-		if (!noted || note.missed_ns || !text_equal(prefix, note.prefix))
-			write_note(&note, 0, prefix);
-	} else if (noted) {
-		route->lost.any = true;
+		note.missed_ns = note.carrier_changes = 0;
+		note.learnt = learnt;
+		note.prefix = prefix;
+	} else if (!noted) {
+		return;
+	} else {
+		/* Whatever restores routes needs time after each return of the link. */
+		if (!note.missed_ns || note.carrier_changes != carrier_changes)
+			note.missed_ns = clock_now_ns();
+		note.carrier_changes = carrier_changes;
+		route->lost = (struct lost_gateway){ .any = true,
+						     .learnt = note.learnt,
+						     .for_ns = clock_now_ns() - note.missed_ns };
 		TEXT_COPY(route->lost.prefix, note.prefix);
-		if (note.missed_ns)
-			route->lost.for_ns = clock_now_ns() - note.missed_ns;
-		else
-			write_note(&note, clock_now_ns(), note.prefix);
 	}
+	write_note(&note);
 }
 
 unsigned route_memory_clear(const struct port *port)

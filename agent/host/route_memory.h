@@ -5,7 +5,7 @@
 #include "common/rail_facts.h"
 
 /* Notes that the address has such a route; or, if it had one and has none, sets `lost`. */
-void route_memory_update(struct rail_route *route);
+void route_memory_update(struct rail_route *route, bool learnt, uint32_t carrier_changes);
 /* Forgets the routes that the port's addresses have had. Returns how many of them were lost. */
 unsigned route_memory_clear(const struct port *port);
 

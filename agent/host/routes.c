@@ -34,6 +34,7 @@ static void mark_gateways(const struct route_message *route, const link_list *li
 			continue;
 		routed = route->header->rtm_family == AF_INET ? &link->ipv4 : &link->ipv6;
 		routed->any = true;
+		routed->learnt = routed->learnt || route->header->rtm_protocol > RTPROT_STATIC;
 		if (route->hop_count == 1 && routed->count < MAX_ROUTED_PREFIXES)
 			routed->prefixes[routed->count++] = prefix_of(route);
 	}

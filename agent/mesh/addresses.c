@@ -65,6 +65,18 @@ static const char *port_concerned(const struct mesh *mesh, const struct duplicat
 	return NULL;
 }
 
+/* Jobs take IPv4 where there is any. */
+static bool has_ipv4_beside(const struct rail *rail, const struct lane *unrouted)
+{
+	const struct lane *lane;
+
+	TAILQ_FOREACH(lane, &rail->lanes, link)
+		if (lane->peer == unrouted->peer && !lane->cross_rail &&
+		    !lane_leads_nowhere(lane) && address_is_ipv4(&lane->track.path.source))
+			return true;
+	return false;
+}
+
 void addresses_report(const struct mesh *mesh, duplicate_list *duplicates, finding_list *findings)
 {
 	struct census census = take_census(mesh);
@@ -78,9 +90,12 @@ void addresses_report(const struct mesh *mesh, duplicate_list *duplicates, findi
 	TAILQ_FOREACH(rail, &mesh->rails, link) {
 		TAILQ_FOREACH(lane, &rail->lanes, link) {
 			size_t peer = lane_leads_nowhere(lane) ? place_of(&census, lane->peer) : 0;
+			size_t first = findings->count;
 
 			if (peer)
 				census_judge_unrouted(&census, &lane->track.path, peer, findings);
+			if (findings->count > first && has_ipv4_beside(rail, lane))
+				findings->items[first].status = STATUS_WARN;
 		}
 	}
 	array_free(&census.hosts);

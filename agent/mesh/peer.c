@@ -120,8 +120,9 @@ static void note_nothing_in_common(struct peer *peer)
 	struct finding *finding;
 
 	if (theirs == ours)
-		finding = finding_raise(&peer->findings, FINDING_PEER_MISMATCH, NULL,
-					"%s has no port on a subnet or rail of ours", peer->name);
+		finding =
+			finding_raise(&peer->findings, FINDING_PEER_MISMATCH, NULL,
+				      "%s has no address that pairs with one of ours", peer->name);
 	else
 		finding = finding_unknown(&peer->findings, FINDING_PEER_SILENT, NULL,
 					  "%s offers %zu RoCE ports to our %zu and none on our "

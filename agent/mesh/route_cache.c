@@ -13,6 +13,7 @@
 enum {
 	MAX_ROUTES = 256,
 	MAX_JOBS = 64,
+	LOOKUPS_TO_LOSE = 3,
 };
 
 typedef ARRAY(struct route *) route_list;
@@ -29,6 +30,7 @@ struct entry {
 	struct route_state outcome;
 	bool looking_up; /* a thread owns `found_none` */
 	bool found_none;
+	unsigned grace; /* lookups that may still fail before a route that was there is lost */
 };
 
 struct route_cache {
@@ -156,7 +158,8 @@ static void on_looked_up(void *context)
 	struct entry *entry = context;
 
 	entry->looking_up = false;
-	entry->state.unrouted = entry->found_none;
+	entry->grace = entry->found_none ? entry->grace - (entry->grace > 0) : LOOKUPS_TO_LOSE;
+	entry->state.unrouted = !entry->grace;
 	entry->cache->running--;
 	tidy(entry->cache);
 }
@@ -228,11 +231,13 @@ struct route_state route_cache_get(struct route_cache *cache, const struct addre
 {
 	struct entry *entry = find_entry(cache, local, remote);
 	int64_t due_ns;
+	bool missed;
 
 	if (!entry)
 		return (struct route_state){ 0 };
 	entry->used_ns = now_ns;
-	due_ns = entry->attempted_ns + (entry->state.route ? RENEW_NS : RETRY_NS);
+	missed = entry->routed_by && !entry->looking_up && entry->grace < LOOKUPS_TO_LOSE;
+	due_ns = entry->attempted_ns + (entry->state.route && !missed ? RENEW_NS : RETRY_NS);
 	if (!entry->resolving && now_ns >= due_ns && cache->running < MAX_JOBS) {
 		entry->resolving = true;
 		entry->attempted_ns = now_ns;

@@ -91,8 +91,8 @@ groups:
       - record: instance_port:roceguard_harmful_warning:max5m
         expr: |
           max by (job, instance, port, id) (max_over_time(roceguard_finding{
-            status="warn", blame="host", id=~"pfc.pressure|drop.lossless|traffic.class|job.class"
-          }[5m]))
+            status="warn", blame="host", id=~"pfc.pressure|traffic.class|job.class"
+          }[5m]) or max_over_time(roceguard_finding{status="warn", id="drop.lossless"}[5m]))
 
   - name: roceguard-rates
     rules:

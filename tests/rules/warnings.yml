@@ -35,7 +35,7 @@ tests:
     input_series:
       - series: roceguard_ready{job="roceguard",instance="a"}
         values: 1x130
-      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="drop.lossless",status="warn",blame="host"}
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="drop.lossless",status="warn",blame="fabric"}
         values: 1 stale _x5 1 stale _x5 1 stale _x5 1 stale _x5 1 stale _x5 1 stale _x5 1 stale _x5 1 stale _x5
     promql_expr_test:
       - expr: count by (alertname) (max_over_time(ALERTS{alertstate="firing"}[30m]))
@@ -96,7 +96,7 @@ tests:
         values: 1x130
       - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="pfc.pressure",status="warn",blame="host"}
         values: 1x16 stale
-      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="drop.lossless",status="warn",blame="host"}
+      - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="drop.lossless",status="warn",blame="fabric"}
         values: 1x16 stale
       - series: roceguard_finding{job="roceguard",instance="a",port="rail0",id="traffic.class",status="warn",blame="host"}
         values: 1x16 stale

@@ -36,6 +36,7 @@ def test_a_pod_is_ready_on_its_own_gids_behind_empty_slots(host):
         ("rxe1", "no-netdev"), ("rxe2", "no-netdev")]
 
     host.run("ip -n pod link set net1 mtu 1500")
+    set_policy(host)
     refused = host.run("ip netns exec pod roceguard apply", check=False)
     assert refused.rc == 1 and "belongs to the host" in refused.stdout
     assert "mtu 1500" in host.run("ip -n pod link show net1").stdout
@@ -72,6 +73,7 @@ def test_bad_counter_files_and_an_infiniband_port_cost_nothing_else(host):
     with pytest.raises(OSError, match="Invalid argument"):
         host.read("/sys/class/net/rail1/carrier_down_count")
     assert {each[0] for each in before - series()} == {"carrier_drops_total"}
+    roceguard(host, "retire rail2")
     report = observe(host)
     assert [port["name"] for port in report["ports"]] == ["rail0", "rail1"]
     assert [(each["rdma"], each["kind"]) for each in report["other_devices"]] == [

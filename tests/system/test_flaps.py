@@ -53,6 +53,7 @@ def test_only_drops_that_nothing_explains_count(host):
     assert int(host.read("/sys/class/net/rail0/carrier_down_count")) >= 3
     for cause in (lambda: host.run("for n in 1 2 3; do ip link set rail0 down;"
                                    "ip link set rail0 up; done"),
+                  lambda: (host.run("ethtool -K rail0 gro off"), bounce(rail)),
                   rail.make_lossless, rail.reload):
         cause()
         rail.wait_for_link()

@@ -84,6 +84,12 @@ def test_a_rail_on_a_leafs_subnet_that_lost_its_route(host):
     later = host.run("unshare --time --monotonic 61 roceguard show --json").json()
     assert finding_of(later, *lost)["status"] == "fail"
 
+    # A route that the fabric gave is the fabric's to withdraw.
+    host.run("ip route add 10.22.0.0/16 via 10.0.2.1 proto bgp; roceguard show;"
+             "ip route del 10.22.0.0/16; roceguard show")
+    later = host.run("unshare --time --monotonic 61 roceguard show --json").json()
+    assert finding_of(later, *lost)["status"] == "warn"
+
     # With no rail left to compare with, only the past shows it.
     batch(host, "route del 10.20.0.0/16\nroute del 10.21.0.0/16\n")
     assert judged(host, "route.") == {("route.rail", f"rail{n}"): "warn" for n in range(3)}

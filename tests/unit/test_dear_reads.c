@@ -162,6 +162,25 @@ static void a_slow_receiver_is_no_source(struct trial *trial)
 	}
 }
 
+/* A job's burst leaves as much pause as a storm would, and then the probes stop for another cause.
+ */
+static void a_burst_before_a_silence_is_no_source(struct trial *trial)
+{
+	for (int i = 0; i < 2 * STORMS; i++) {
+		struct weather burst = job;
+
+		run_all(trial, idle, uniform(trial, 10, 15));
+		burst.pause[DIRECTION_TX] = 0.5;
+		burst.pause[DIRECTION_RX] = i % 2 * 0.5;
+		run_all(trial, burst, 1);
+		run_all(trial, (struct weather){ .blocked = true, .pause[DIRECTION_RX] = i % 2 },
+			0.5);
+	}
+	run_all(trial, idle, 1);
+	for (int port = 0; port < SIM_HOST_PORTS; port++)
+		CHECK(trial, !trial->host.ports[port]->raised_ns[FINDING_PFC_STORM_SOURCE]);
+}
+
 static void a_deadlock_is_named_in_three_seconds(struct trial *trial)
 {
 	run_all(trial, job, uniform(trial, 1, 6));
@@ -213,6 +232,7 @@ int main(void)
 		WITH_PEERS(a_storm_that_is_slow_to_start_is_named),
 		WITH_PEERS(shorter_pauses_are_nothing),
 		WITH_PEERS(a_slow_receiver_is_no_source),
+		WITH_PEERS(a_burst_before_a_silence_is_no_source),
 		WITH_PEERS(a_deadlock_is_named_in_three_seconds),
 		WITH_PEERS(healthy_ports_leave_the_lock_alone),
 		cmocka_unit_test(test_without_peers),

@@ -181,7 +181,7 @@ static void test_other_rails_show_that_a_router_is_due(void **state)
 
 static void test_a_lost_route_fails_once_it_lasts_and_other_rails_have_theirs(void **state)
 {
-	struct lost_gateway lost = { true, "10.0.0.0/16", 3600 * NS_PER_S };
+	struct lost_gateway lost = { true, "10.0.0.0/16", .for_ns = 3600 * NS_PER_S };
 
 	(void)state;
 	add_leaf_rail("10.0.9.1/24", "a", NULL)->lost = lost;
