@@ -150,6 +150,20 @@ void watcher_follow(struct watcher *watcher)
 			    watcher->options->peers ? NULL : watcher->policy.peers);
 }
 
+static void judge_switches(const struct watcher *watcher, int64_t now_ns, struct report *report)
+{
+	if (watcher->once)
+		heard_fill(report);
+	listener_report(watcher->listener, now_ns, &report->ports);
+	switch_judge(&watcher->policy, report);
+	if (!watcher->once || !watcher->listener)
+		return;
+	/* A check hears a few ports of each leaf, and `fabric` would split the leaves by that. */
+	array_each(port, &report->ports)
+		port->neighbour = (struct neighbour){ 0 };
+	heard_fill(report);
+}
+
 struct report *watcher_snapshot(struct watcher *watcher)
 {
 	struct report *snapshot = &watcher->snapshot;
@@ -160,10 +174,7 @@ struct report *watcher_snapshot(struct watcher *watcher)
 	report_copy(snapshot, &watcher->observed);
 	if (is_stale(head->observed_ns, head->period_ns, now_ns))
 		report_mark_stale(snapshot, 0, "settings", now_ns - head->observed_ns);
-	if (watcher->once)
-		heard_fill(snapshot);
-	listener_report(watcher->listener, now_ns, &snapshot->ports);
-	switch_judge(&watcher->policy, snapshot);
+	judge_switches(watcher, now_ns, snapshot);
 	first_measured = snapshot->findings.count;
 	monitor_report(watcher->monitor, now_ns, snapshot);
 	/* A waived failure is no answer to why the probes measured nothing. */

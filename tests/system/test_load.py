@@ -73,6 +73,7 @@ def test_a_switch_without_pfc_passes_idle_probes_and_fails_under_load(lab):
     apply(hosts, QUICK | {"overrides": [{"match": "rail1", "profile": "lossy"}],
                           "load": {"seconds": 0.5, "relative_percent": 0}})
     for link in links_of(hosts):
+        link.announce(dcbx=None)
         link.set_pfc([])
     for result in check_all(hosts):
         assert (result.rc, raised_on_ports(result.json())) == (0, set()), result

@@ -56,6 +56,7 @@ def test_a_switch_that_departs_from_the_recipe_is_named_and_drains_nobody(lab, n
     rails[1].link.set_pfc([7])
     near, far = check_pair(rails)
     assert (near.rc, far.rc, failures(far)) == (0, 4, {"switch.pfc"}), far
+    assert far.json()["ports"][0]["neighbour"] is None
     if recipe.by_tag:
         return
     rails[1].link.set_pfc(recipe.switch_pfc or [recipe.priority])
