@@ -20,6 +20,7 @@
 
 static bool writing;
 static int writer_lock;
+static struct host marked; /* while `writing` */
 
 static uint32_t read_settings(const struct port *port)
 {
@@ -80,12 +81,9 @@ void flaps_report(const struct policy *policy, struct report *report)
 		close(lock);
 }
 
-static void mark_ports(const struct policy *policy)
+static void mark_ports(void)
 {
-	struct host host = { 0 };
-
-	inventory_take(policy, true, &host);
-	array_each(device, &host.devices) {
+	array_each(device, &marked.devices) {
 		struct flap_record record;
 
 		if (!port_has_hardware(&device->port) || look_at(&device->port, &record) < 0)
@@ -94,7 +92,6 @@ static void mark_ports(const struct policy *policy)
 		if (flap_store_save(&device->port, &record) < 0)
 			flap_store_keep(&device->port, &record);
 	}
-	host_free(&host);
 }
 
 void flaps_begin_writing(const struct policy *policy)
@@ -104,15 +101,17 @@ void flaps_begin_writing(const struct policy *policy)
 	writing = true;
 	/* A look that hangs in a driver must not hold up a repair. */
 	writer_lock = runtime_lock(LOCK_NAME, clock_now_ns() + WRITER_WAIT_NS);
-	mark_ports(policy);
+	inventory_take(policy, true, &marked);
+	mark_ports();
 }
 
-void flaps_end_writing(const struct policy *policy)
+void flaps_end_writing(void)
 {
 	if (!writing)
 		return;
 	writing = false;
-	mark_ports(policy);
+	mark_ports();
+	host_free(&marked);
 	if (writer_lock >= 0)
 		close(writer_lock);
 }

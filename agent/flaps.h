@@ -13,7 +13,7 @@ void flaps_report(const struct policy *policy, struct report *report);
  * adapter or bond. If the writer dies, the next look ends the spell.
  */
 void flaps_begin_writing(const struct policy *policy);
-void flaps_end_writing(const struct policy *policy);
+void flaps_end_writing(void);
 
 /* Forgets the port's drops. Returns how many there were, or a negative errno. */
 int flaps_clear(const struct port *port);

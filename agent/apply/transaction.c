@@ -57,7 +57,7 @@ bool transaction_is_running(void)
 
 void transaction_end(struct transaction *transaction)
 {
-	flaps_end_writing(transaction->policy);
+	flaps_end_writing();
 	journal_free(&transaction->journal);
 	close(transaction->lock);
 }

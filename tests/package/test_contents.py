@@ -53,7 +53,7 @@ def test_the_build_dependencies_are_those_of_configure():
         return (paths.CHECKOUT / name).read_text()
 
     lists = re.findall(r"PKG_CHECK_MODULES\(\[\w+\],\s*\[([^]]*)\]", text("configure.ac"))
-    modules = re.findall(r"[a-z][\w-]+", " ".join(lists))
+    modules = re.findall(r"[a-z][\w.-]+", " ".join(lists))
     assert "libibverbs" in modules
     for module in modules:
         assert f"BuildRequires:  pkgconfig({module})" in text("rpm/roceguard.spec")
