@@ -5,6 +5,7 @@
 #include "probes/detector.h"
 
 #define LOSS_SECONDS 30.0
+#define RECENT_LOSS_SECONDS 5.0
 enum {
 	FEWEST_LOST_PROBES = 2,
 	PROMPT_BUCKETS = RTT_BUCKET_COUNT - 1, /* up to 250 ms */
@@ -152,9 +153,14 @@ enum sign detect_retransmits(const struct view *view)
 	struct sample window;
 	enum sign sign;
 
-	history_window(view->history, LOSS_SECONDS, &window);
-	roce = &window.probes[PROBE_CLASS_ROCE];
+	/* Congestion often starts with late replies, which spoil the longer window. */
+	history_window(view->history, RECENT_LOSS_SECONDS, &window);
 	rule.unproven = !shows_loss(view, &window);
+	if (rule.unproven) {
+		history_window(view->history, LOSS_SECONDS, &window);
+		rule.unproven = !shows_loss(view, &window);
+	}
+	roce = &window.probes[PROBE_CLASS_ROCE];
 	sign = judge(view, &rule);
 	if (sign == SIGN_FIRING) {
 		finding_add_number(view->out->items, "probes_lost", (double)roce->lost);

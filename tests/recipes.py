@@ -6,6 +6,8 @@ from tests.lab import Rail
 
 EVERY_DSCP = {dscp: dscp // 8 for dscp in range(64)}
 VLAN = 100
+# Now and then Debian 12's dcb ends with "Protocol error" over a sound reply.
+PATIENT_DCB = 'dcb() { command dcb "$@" || command dcb "$@"; }'
 
 
 def by_dcb(entries: dict[int, int]) -> str:
@@ -42,8 +44,8 @@ def by_nicctl(roce: tuple[int, int], rest: int) -> list[str]:
 
 def enter(rail: Rail, *commands: str) -> None:
     """Run them with the rail's names in $DEV, $RDMA and $BDF, its numbers in $RAIL and $HOST."""
-    rail.host.run(f"set -e; DEV={rail.netdev} RDMA={rail.rdma} BDF={rail.bdf} "
-                  f"RAIL={rail.index} HOST={rail.host.index}\n" + "\n".join(commands))
+    rail.host.run(f"set -e; {PATIENT_DCB}; DEV={rail.netdev} RDMA={rail.rdma} "
+                  f"BDF={rail.bdf} RAIL={rail.index} HOST={rail.host.index}\n" + "\n".join(commands))
     rail.wait_for_link()
 
 

@@ -154,7 +154,8 @@ def test_a_bond_is_probed_through_a_failover(lab):
     lab.fabric.join_rails()
     in_parallel(make_bond, lab.hosts[:2])
     with daemons(lab.hosts[:2]) as (daemon, peer):
-        assert offered(daemon)["bond0"]["settings"] == {"dscp": 26, "priority": 3, "pfc_mask": 8}
+        assert offered(daemon)["bond0"]["settings"] == {
+            "dscp": 26, "priority": 3, "pfc_mask": 8, "unsure": False, "no_control": False}
         active = daemon.host.read("/sys/class/net/bond0/bonding/active_slave").strip()
         daemon.host.rails[int(active[-1])].set_carrier(False)
         wait_for_replies(daemon, "bond0", 50)
