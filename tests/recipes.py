@@ -45,7 +45,8 @@ def by_nicctl(roce: tuple[int, int], rest: int) -> list[str]:
 def enter(rail: Rail, *commands: str) -> None:
     """Run them with the rail's names in $DEV, $RDMA and $BDF, its numbers in $RAIL and $HOST."""
     rail.host.run(f"set -e; {PATIENT_DCB}; DEV={rail.netdev} RDMA={rail.rdma} "
-                  f"BDF={rail.bdf} RAIL={rail.index} HOST={rail.host.index}\n" + "\n".join(commands))
+                  f"BDF={rail.bdf} RAIL={rail.index} HOST={rail.host.index}\n"
+                  + "\n".join(commands))
     rail.wait_for_link()
 
 

@@ -10,8 +10,8 @@ struct listener;
 
 /*
  * Call before giving up root; it reads nothing until the loop runs. `observed` names the ports,
- * and must outlive it. Returns NULL if it cannot listen. A `brief` one, for a check, only adds what it
- * happens to hear; the daemon's also publishes that, and logs why it cannot.
+ * and must outlive it. Returns NULL if it cannot listen. A `brief` one, for a check, only adds what
+ * it happens to hear; the daemon's also publishes that, and logs why it cannot.
  */
 struct listener *listener_new(struct event_base *loop, struct report *observed, bool brief);
 void listener_free(struct listener *listener);
