@@ -161,6 +161,32 @@ static bool paused_during_silence(const struct view *view, enum direction pause)
 	return paused > 0 && paused + GAP_SECONDS >= PAUSED_SHARE_OF_SILENCE * silent;
 }
 
+/*
+ * Whether a whole sample within the pause shows a break that leaves too little before it. Probes
+ * also wait behind a job that moves between many pauses, as when incast sets in.
+ */
+static bool broke_early(const struct view *view, enum direction pause, size_t first_age)
+{
+	struct sample unbroken = *history_at(view->history, first_age);
+
+	for (size_t age = first_age; age-- > 1;) {
+		const struct sample *sample = history_at(view->history, age);
+		struct sample joined = *sample;
+
+		sample_join(&joined, &unbroken);
+		unbroken = joined;
+		if (view_is_held(view, sample, pause))
+			continue;
+		/* If the storm ended here, the probes came back and the pause let up. */
+		return sample->to_ns < view->history->silence.until_ns - PROBE_GAP_NS ||
+		       pause_share(view->port, view->newest, pause) > PAUSED_SHARE_OF_SILENCE ||
+		       within_silence(view, &unbroken, pause,
+				      paused_seconds(view, &unbroken, pause)) <
+			       view->limits->storm_seconds;
+	}
+	return false;
+}
+
 /* Whether the pause that came with the silence filled the rest of it. */
 static bool fills_silence(const struct view *view, enum direction pause, struct sample *window)
 {
@@ -172,14 +198,10 @@ static bool fills_silence(const struct view *view, enum direction pause, struct 
 	double paused;
 
 	*window = *view->newest;
-	for (size_t age = 1; age <= first_age; age++) {
-		const struct sample *sample = history_at(view->history, age);
-
-		if (age < first_age && sample->to_ns < silence->until_ns - PROBE_GAP_NS &&
-		    !view_is_held(view, sample, pause))
-			return false;
-		sample_join(window, sample);
-	}
+	if (broke_early(view, pause, first_age))
+		return false;
+	for (size_t age = 1; age <= first_age; age++)
+		sample_join(window, history_at(view->history, age));
 	/* On a port that is mostly paused anyway, any silence would seem filled. */
 	if (!before || pause_share(view->port, before, pause) > PAUSED_SHARE_OF_SILENCE / 2)
 		return false;

@@ -13,7 +13,8 @@ from .wait import in_parallel, wait_for
 
 # Emulated senders overrun the first on an idle machine, and the second on any.
 BOTTLENECK_MBPS = 16
-SQUEEZE_MBPS = 1
+# At 1 Mbit/s a buffer takes 0.4 s to drain, and a pause of that length is a storm.
+SQUEEZE_MBPS = 4
 # 512 KiB in flight from each sender, whatever the MTU: more than the switch can buffer.
 INCAST_OPTIONS = "--qp 4 --size 32768 --tx-depth 4"
 ENDLESS = "--run_infinitely"

@@ -233,6 +233,23 @@ static void healthy_incast_raises_nothing(struct sim *sim)
 	CHECK(sim, raised(sim) == 0);
 }
 
+/* The queue grows so fast that the probes fall silent, but the job moves between the pauses. */
+static void the_onset_of_incast_is_no_storm(struct sim *sim)
+{
+	for (int i = 0; i < 20; i++) {
+		struct weather incast = load(0.01);
+
+		sim_continue(sim, calm, sim_uniform(sim, 12, 14));
+		incast.pause[DIRECTION_RX] = 0.95;
+		incast.blocked = true;
+		sim_continue(sim, incast, sim_uniform(sim, 0.35, 0.6));
+		incast.blocked = false;
+		incast.roce_delay = 0.5;
+		sim_continue(sim, incast, 1);
+	}
+	CHECK(sim, raised(sim) == 0);
+}
+
 static void delay_beside_a_slow_receiver_is_blocking(struct sim *sim)
 {
 	struct weather busy = load(0.5);
@@ -526,6 +543,8 @@ int main(void)
 		PROPERTY(a_paused_sender_warns_only_of_a_slow_receiver, true, SIM_AMD),
 		PROPERTY(heavy_pause_never_fails, true, SIM_AMD),
 		PROPERTY(healthy_incast_raises_nothing, true, SIM_AMD),
+		/* AMD counts no bytes of the class, which alone show that it moves. */
+		PROPERTY(the_onset_of_incast_is_no_storm, true, SIM_INTEL),
 		PROPERTY(delay_beside_a_slow_receiver_is_blocking, true, SIM_AMD),
 		PROPERTY(a_standby_member_is_not_blocked, true, SIM_AMD),
 		PROPERTY(spraying_is_no_loss, true, SIM_AMD),
