@@ -18,6 +18,7 @@ libroceguard_a_SOURCES = \
 	common/base/bucket.h \
 	common/base/clock.c common/base/clock.h \
 	common/base/cpu_list.c common/base/cpu_list.h \
+	common/base/digest.h \
 	common/base/duration.c common/base/duration.h \
 	common/base/encoding.c common/base/encoding.h \
 	common/base/error.c common/base/error.h \
@@ -47,8 +48,12 @@ libroceguard_a_SOURCES = \
 	common/json/port.c \
 	common/json/put.c common/json/put.h \
 	common/json/report.c common/json/report.h \
+	common/json/skim.c common/json/skim.h \
 	common/model/analysis.c common/model/analysis.h \
 	common/model/change.h \
+	common/model/cluster/gist.c common/model/cluster/gist.h \
+	common/model/cluster/timeline.c common/model/cluster/timeline.h \
+	common/model/cluster/transfer.c common/model/cluster/transfer.h \
 	common/model/counter.c common/model/counter.h \
 	common/model/finding.c common/model/finding.h \
 	common/model/finding_kind.c common/model/finding_kind.h \
@@ -189,6 +194,7 @@ libroceguard_a_SOURCES = \
 	policies/plan/dscp_claims.c policies/plan/dscp_claims.h \
 	policies/plan/enforcement.c policies/plan/enforcement.h \
 	policies/plan/plan.c policies/plan/plan.h \
+	policies/plan/preview.c policies/plan/preview.h \
 	policies/plan/queues.c policies/plan/queues.h \
 	policies/plan/stages.c policies/plan/stages.h \
 	policies/plan/standing.c policies/plan/standing.h \
@@ -217,12 +223,17 @@ libroceguard_a_SOURCES = \
 	probes/lldp/neighbour_table.c probes/lldp/neighbour_table.h \
 	probes/lldp/tlv.h \
 	probes/load/barrier.c probes/load/barrier.h \
+	probes/load/campaign.c probes/load/campaign.h \
 	probes/load/connect.c \
 	probes/load/endpoint.c probes/load/endpoint.h \
 	probes/load/endpoint_private.h \
+	probes/load/patterns.c probes/load/patterns.h \
 	probes/load/queues.c \
+	probes/load/retests.c \
 	probes/load/rounds.c probes/load/rounds.h \
 	probes/load/side_probes.c probes/load/side_probes.h \
+	probes/load/site_output.c probes/load/site_output.h \
+	probes/load/tcp_stream.c probes/load/tcp_stream.h \
 	probes/load/traffic.c \
 	probes/load/wire.c probes/load/wire.h \
 	probes/mesh/addresses.c \
@@ -241,6 +252,7 @@ libroceguard_a_SOURCES = \
 	probes/mesh/rotation.c \
 	probes/mesh/schedule.c probes/mesh/schedule.h \
 	probes/mesh/tracing.c \
+	probes/peers/directories.c probes/peers/directories.h \
 	probes/trace/packet.c probes/trace/packet.h \
 	probes/trace/tracer.c probes/trace/tracer.h \
 	probes/peers/host_forms.h \
@@ -269,6 +281,11 @@ libroceguard_a_SOURCES = \
 	diagnosis/fabric/hosts.c \
 	diagnosis/fabric/inquiry.h \
 	diagnosis/fabric/leaves.c \
+	diagnosis/fabric/load/figures.c \
+	diagnosis/fabric/load/grades.c diagnosis/fabric/load/grades.h \
+	diagnosis/fabric/load/load_causes.c diagnosis/fabric/load/load_causes.h \
+	diagnosis/fabric/load/lossy_causes.c \
+	diagnosis/fabric/load/slow_causes.c \
 	diagnosis/fabric/outliers.c \
 	diagnosis/fabric/pauses.c \
 	diagnosis/fabric/peers.c \
@@ -297,9 +314,12 @@ libroceguard_a_SOURCES = \
 	diagnosis/health/health_track.c diagnosis/health/health_track.h \
 	diagnosis/health/lanes.c diagnosis/health/lanes.h \
 	diagnosis/health/optics.c diagnosis/health/optics.h \
+	diagnosis/load/baseline.c diagnosis/load/baseline.h \
 	diagnosis/load/congestion.c diagnosis/load/congestion.h \
+	diagnosis/load/culprits.c diagnosis/load/culprits.h \
 	diagnosis/load/fitness.c diagnosis/load/fitness.h \
 	diagnosis/load/judge.c diagnosis/load/judge.h \
+	diagnosis/load/trials.c diagnosis/load/trials.h \
 	diagnosis/past/digest.c diagnosis/past/digest.h \
 	diagnosis/past/moments.c diagnosis/past/moments.h \
 	diagnosis/path/addresses.c diagnosis/path/addresses.h \
@@ -334,11 +354,16 @@ libroceguard_a_SOURCES = \
 	exporters/http/queue.c exporters/http/queue.h \
 	exporters/http/server.c exporters/http/server.h \
 	exporters/json/fabric.c \
+	exporters/json/load.c exporters/json/load.h \
+	exporters/junit/junit.c exporters/junit/junit.h \
+	exporters/page/acceptance.c \
+	exporters/page/causes_over_time.c \
 	exporters/page/data.c \
 	exporters/page/fabric_html.c exporters/page/fabric_html.h \
 	exporters/page/findings.c \
 	exporters/page/markup.c \
 	exporters/page/page.h \
+	exporters/prometheus/fabric_metrics.c exporters/prometheus/fabric_metrics.h \
 	exporters/prometheus/metric_table.c exporters/prometheus/metric_table.h \
 	exporters/prometheus/metric_walk.c exporters/prometheus/metric_walk.h \
 	exporters/prometheus/metrics.c exporters/prometheus/metrics.h \
@@ -362,6 +387,20 @@ libroceguard_a_SOURCES = \
 	exporters/top/layout.c \
 	exporters/top/screen.c exporters/top/screen.h \
 	exporters/top/view.h \
+	agent/accept/crew.c agent/accept/crew.h \
+	agent/accept/idle.c \
+	agent/accept/launcher.c agent/accept/launcher.h \
+	agent/accept/load.c \
+	agent/accept/on_host/agent.c agent/accept/on_host/agent.h \
+	agent/accept/on_host/mailbox.c agent/accept/on_host/mailbox.h \
+	agent/accept/on_host/rounds.c agent/accept/on_host/rounds.h \
+	agent/accept/orders.c agent/accept/orders.h \
+	agent/accept/progress.c \
+	agent/accept/results.c \
+	agent/accept/roster.c agent/accept/roster.h \
+	agent/accept/site_tests.c \
+	agent/accept/stages.h \
+	agent/accept/stations.c \
 	agent/command_line.c agent/command_line.h \
 	agent/options.h \
 	agent/output_file.c agent/output_file.h \
@@ -383,6 +422,7 @@ libroceguard_a_SOURCES = \
 	agent/commands/configure/plan.c \
 	agent/commands/configure/retire.c \
 	agent/commands/configure/switch_config.c \
+	agent/commands/observe/accept.c \
 	agent/commands/observe/bundle.c \
 	agent/commands/observe/cables.c \
 	agent/commands/observe/check.c \
@@ -402,11 +442,16 @@ libroceguard_a_SOURCES = \
 	agent/daemon/policy_message.c agent/daemon/policy_message.h \
 	agent/daemon/systemd.c agent/daemon/systemd.h \
 	agent/daemon/watcher.c agent/daemon/watcher.h \
+	agent/fabric/cluster_plan.c agent/fabric/cluster_plan.h \
 	agent/fabric/collector.c agent/fabric/collector.h \
 	agent/fabric/daemon_client.c agent/fabric/daemon_client.h \
 	agent/fabric/fan_out.c agent/fabric/fan_out.h \
+	agent/fabric/judgement.c agent/fabric/judgement.h \
 	agent/fabric/past_incidents.c agent/fabric/past_incidents.h \
 	agent/fabric/saved_reports.c agent/fabric/saved_reports.h \
+	agent/fabric/service/mirror.c agent/fabric/service/mirror.h \
+	agent/fabric/service/recollection.c agent/fabric/service/recollection.h \
+	agent/fabric/service/service.c agent/fabric/service/service.h \
 	agent/history/archivist.c agent/history/archivist.h \
 	agent/history/chronicle.c agent/history/chronicle.h \
 	agent/history/job_story.c agent/history/job_story.h \
@@ -416,6 +461,7 @@ libroceguard_a_SOURCES = \
 	agent/load/load_test.c agent/load/load_test.h \
 	agent/load/loaded_port.c agent/load/loaded_port.h \
 	agent/load/marker.c agent/load/marker.h \
+	agent/load/port_threads.c agent/load/port_threads.h \
 	agent/load/rendezvous.c agent/load/rendezvous.h \
 	agent/monitor/access_control.c agent/monitor/access_control.h \
 	agent/monitor/check_run.c agent/monitor/check_run.h \
@@ -453,7 +499,7 @@ libroceguard_a_SOURCES = \
 # The assembler includes these, so the compiler's dependency files do not list them.
 PAGE_ASSETS = \
 	exporters/page/draw.js exporters/page/figures.html exporters/page/fleet.js \
-	exporters/page/heat.js exporters/page/host.js exporters/page/page.css \
+	exporters/page/heat.js exporters/page/host.js exporters/page/live.js exporters/page/page.css \
 	exporters/page/routers.js exporters/page/timeline.js exporters/page/topology.js
 EXTRA_libroceguard_a_SOURCES = $(PAGE_ASSETS) common/model/findings.def
 PAGE_OBJECT = exporters/page/fabric_html.$(OBJEXT)

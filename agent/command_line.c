@@ -22,7 +22,8 @@ static const struct command commands[] = {
 	  "each port's module, light levels, error ratio and switch port" },
 	{ "top", command_top, "once token-file", "[HOST]",
 	  "a live screen of the ports, their jobs and the findings" },
-	{ "plan", command_plan, "", NULL, "what apply would change" },
+	{ "plan", command_plan, "hosts timeout token-file", NULL,
+	  "what apply would change, here or on many hosts" },
 	{ "apply", command_apply, "force pending timeout", NULL, "make the ports meet the policy" },
 	{ "rollback", command_rollback, "force dry-run timeout", NULL, "undo the last apply" },
 	{ "hold", command_hold, "off", "[DURATION]",
@@ -40,8 +41,12 @@ static const struct command commands[] = {
 	  "watch, probe and serve metrics; in enforce mode, repair drift" },
 	{ "metrics", command_metrics, "output timeout", NULL, "print Prometheus text once" },
 	{ "fabric", command_fabric,
-	  "hosts from since until save html repairs token-file strict timeout verbose", NULL,
+	  "hosts from since until serve save html repairs token-file strict timeout verbose", NULL,
 	  "join the reports of many hosts, and name the cause of their trouble" },
+	{ "accept", command_accept,
+	  "hosts out launcher remote baseline against perftest nccl-tests force strict timeout "
+	  "verbose agent",
+	  NULL, "test a whole cluster from a login node, idle and under load" },
 	{ "incidents", command_incidents, "hosts job since until timeout token-file verbose",
 	  "[HOST]", "what went wrong and when; with --job, whether the network hurt a job" },
 	{ "bundle", command_bundle, "timeout", "FILE",
@@ -66,10 +71,25 @@ static const struct flag {
 } flags[] = {
 #define AT(field) offsetof(struct options, field)
 	{ "peers", "LIST", TYPE_TEXT, AT(peers),
-	  "hosts, as in a,b:14792,gpu[001-128]; or @FILE; or a discovery URL" },
+	  "as in a,b:14792,gpu[001-128]; or @FILE, dns+NAME, slurm or a discovery URL" },
 	{ "load", "", TYPE_SWITCH, AT(load), "then fill the links, to test bandwidth and PFC" },
 	{ "hosts", "LIST", TYPE_TEXT, AT(hosts),
-	  "daemons to ask, as in gpu[001-128]; or @FILE; or a discovery URL" },
+	  "as in gpu[001-128]; or @FILE, dns+NAME, slurm or a discovery URL" },
+	{ "out", "DIR", TYPE_TEXT, AT(out), "where the page, the JSON and the lists of hosts go" },
+	{ "launcher", "NAME", TYPE_TEXT, AT(launcher), "ssh (the default) or srun" },
+	{ "remote", "COMMAND", TYPE_TEXT, AT(remote),
+	  "how a host runs roceguard, as in \"sudo -n roceguard\"" },
+	{ "baseline", "DIR", TYPE_TEXT, AT(baseline),
+	  "say what has changed since the run that wrote it" },
+	{ "against", "LIST", TYPE_TEXT, AT(against),
+	  "good hosts, of which up to four join as partners" },
+	{ "perftest", "COMMAND", TYPE_TEXT, AT(perftest),
+	  "also run this on each pair of ports, as in \"ib_write_bw --use_cuda=\\$RAIL\"" },
+	{ "nccl-tests", "COMMAND", TYPE_TEXT, AT(nccl_tests),
+	  "also run this here for each pair of hosts, which it finds in $HOSTS" },
+	{ "agent", "", TYPE_SWITCH, AT(agent), "what accept starts on each host; not for typing" },
+	{ "serve", "ADDR:PORT", TYPE_TEXT, AT(serve),
+	  "keep the answer current, and serve it; a port alone is on loopback" },
 	{ "from", "PATH", TYPE_TEXT, AT(from),
 	  "fabric: read the reports in PATH/*.json; check: judge that bundle" },
 	{ "since", "TIME", TYPE_TEXT, AT(since),
@@ -86,7 +106,7 @@ static const struct flag {
 	  "the shared token for /v1/, in place of the policy's token_file" },
 	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
 	{ "force", "", TYPE_SWITCH, AT(force),
-	  "write even a busy port, against the switch's word, or over the host's own set-up" },
+	  "go on even with a busy port, against the switch's word, or over the host's own set-up" },
 	{ "pending", "", TYPE_SWITCH, AT(pending),
 	  "only if changes are pending, and there is no hold" },
 	{ "dry-run", "", TYPE_SWITCH, AT(dry_run),
@@ -142,7 +162,7 @@ static void print_help(const struct command *command)
 	       command ? "this text" : "this text; after a command, its own flags");
 	if (!command)
 		printf("  --%-18s %s\n", "version", "print the version");
-	if (command && command->run == command_fabric)
+	if (command && (command->run == command_fabric || command->run == command_accept))
 		puts("\nExit: 0 nothing fails, 1 something fails, whoever is to blame, 2 bad usage "
 		     "or "
 		     "policy,\n3 unknown. See roceguard(8).");

@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 		log_set_level(LOG_LEVEL_DEBUG);
 	/* What these put out is for others; the one line becomes a drain's reason. */
 	if (!options.brief && !text_equal(command->name, "daemon") &&
-	    !text_equal(command->name, "bundle"))
+	    !text_equal(command->name, "bundle") && !options.agent)
 		process_set_viewer(getuid());
 	file_limit_time(options.timeout_seconds);
 	if (load_policy(command->name, options.policy_path, &policy, &err) < 0 ||

@@ -28,6 +28,14 @@ struct options {
 	const char *output;
 	const char *token_file;
 	const char *switch_ports;
+	const char *serve;
+	const char *out;
+	const char *launcher;
+	const char *remote;
+	const char *baseline;
+	const char *against;
+	const char *perftest;
+	const char *nccl_tests;
 	double timeout_seconds;
 	unsigned speed_gbps;
 	unsigned count;
@@ -41,6 +49,7 @@ struct options {
 	bool off;
 	bool once;
 	bool verbose;
+	bool agent;
 };
 
 /* A command gets a policy that is already loaded and valid. */

@@ -4,6 +4,7 @@
 
 #include "agent/options.h"
 
+command_fn command_accept;
 command_fn command_apply;
 command_fn command_bundle;
 command_fn command_cables;

@@ -52,7 +52,7 @@ int peers_try(const struct policy *policy, struct error *err)
 	pid_t child;
 	int ends[2];
 
-	if (!policy->peers[0] || host_list_is_url(policy->peers))
+	if (policy->peers[0] != '@' && !(policy->peers[0] && host_list_is_literal(policy->peers)))
 		return 0;
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
 		return error_set(err, -EINVAL, "cannot try the peers: %s", strerror(errno));

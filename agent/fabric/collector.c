@@ -27,7 +27,7 @@ static bool is_saving(const struct collection *collection)
 	return collection->save && !collection->save_problem.text[0];
 }
 
-static void take_report(struct fleet_host *host, const struct http_result *result, double at)
+void collector_take_report(struct fleet_host *host, const struct http_result *result, double at)
 {
 	struct fleet_host fresh = { 0 };
 	struct error err;
@@ -44,8 +44,8 @@ static void take_report(struct fleet_host *host, const struct http_result *resul
 		TEXT_COPY(host->problem, "its roceguard keeps no history");
 	} else {
 		free(fresh.name);
-		fresh.name = host->name;
-		free(host->hostname);
+		fresh.name = must(strdup(host->name));
+		fleet_host_free(host);
 		*host = fresh;
 		fresh = (struct fleet_host){ 0 };
 	}
@@ -59,7 +59,7 @@ static void on_report(void *context, uint32_t index, const struct http_result *r
 	struct collection *collection = collector->collection;
 	struct fleet_host *host = &collector->fleet->hosts.items[index];
 
-	take_report(host, result, collection->at);
+	collector_take_report(host, result, collection->at);
 	if (is_saving(collection))
 		saved_write_report(collection->save, host, result->body, &collection->save_problem);
 }
@@ -137,7 +137,7 @@ static void collect_incidents(struct fan_out *fan, struct collector *collector)
 	choose_recorders(collector->fleet, &chosen);
 	/* A dead host has used up the deadline, and the timeline is worth a moment more. */
 	fan_out_ask(fan, &(struct fan_out_round){ target, &chosen, clock_now_ns() + 2 * NS_PER_S,
-						  on_incidents, collector });
+						  on_incidents, .context = collector });
 	array_free(&chosen);
 }
 
@@ -158,7 +158,8 @@ void collector_run(struct fan_out *fan, struct collection *collection, struct fl
 	else
 		TEXT_COPY(target, collection->save ? "report" : "report?brief");
 	fan_out_ask(fan, &(struct fan_out_round){ target, collection->hosts,
-						  collection->deadline_ns, on_report, &collector });
+						  collection->deadline_ns, on_report, &collector,
+						  .patience_ns = collection->patience_ns });
 	if (collection->with_incidents)
 		collect_incidents(fan, &collector);
 }

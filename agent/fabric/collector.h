@@ -11,11 +11,14 @@ struct collection {
 	const host_indices *hosts; /* those to ask; NULL: all */
 	const char *save;          /* a directory that exists; or NULL */
 	bool with_incidents;       /* of the hosts nearest to a storm or a stall */
+	int64_t patience_ns;       /* see struct fan_out_round */
 
 	struct error save_problem; /* the first; empty if there was none */
 };
 
 /* Gives the fleet a host for each listed one. */
 void collector_run(struct fan_out *fan, struct collection *collection, struct fleet *fleet);
+/* Replaces a host with the answer; or, if that is no report, only sets its problem. */
+void collector_take_report(struct fleet_host *host, const struct http_result *result, double at);
 
 #endif

@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/json/fleet.h"
+#include "host/system/privilege.h"
 #include "probes/peers/peer_list.h"
 
+#define DEFAULT_TIMEOUT_SECONDS 20.0
 #define TICK_NS (20 * NS_PER_MS)
 #define TERMINAL_PROGRESS_NS (250 * NS_PER_MS)
 #define LOG_PROGRESS_NS (5 * NS_PER_S)
@@ -29,6 +30,9 @@ struct fan_out {
 	struct event_base *loop;
 	struct event *tick;
 	struct peer_list peer_list;
+	/* A copy, since the list may change while the loop runs. */
+	host_list hosts;
+	uint64_t digest;
 };
 
 struct request {
@@ -60,14 +64,17 @@ static void on_fetched(void *context, const struct http_result *result)
 
 static void start(struct run *run, struct request *request)
 {
-	const struct peer_list *peer_list = &run->fan->peer_list;
 	char authority[PEER_NAME_SIZE];
-	char url[PEER_NAME_SIZE + 192];
+	char target[TARGET_SIZE];
+	char url[PEER_NAME_SIZE + TARGET_SIZE + 16];
 
-	host_format_authority(&peer_list->hosts.items[request->host], authority);
-	TEXT_FORMAT(url, "http://%s/v1/%s", authority, run->round->target);
-	request->fetch = http_fetch(peer_list->client, url, MAX_REPORT_BYTES, run->patience_ns,
-				    on_fetched, request);
+	if (run->round->target_for)
+		run->round->target_for(run->round->context, request->host, target);
+	host_format_authority(&run->fan->hosts.items[request->host], authority);
+	TEXT_FORMAT(url, "http://%s/v1/%s", authority,
+		    run->round->target_for ? target : run->round->target);
+	request->fetch = http_fetch(run->fan->peer_list.client, url, MAX_REPORT_BYTES,
+				    run->patience_ns, on_fetched, request);
 }
 
 static void show_progress(struct run *run, int64_t now_ns)
@@ -75,7 +82,7 @@ static void show_progress(struct run *run, int64_t now_ns)
 	bool terminal = isatty(STDERR_FILENO);
 	double left = (double)(run->round->deadline_ns - now_ns) / NS_PER_S;
 
-	if (now_ns < run->progress_ns)
+	if (now_ns < run->progress_ns || run->round->patience_ns)
 		return;
 	run->progress_ns = now_ns + (terminal ? TERMINAL_PROGRESS_NS : LOG_PROGRESS_NS);
 	run->progress_shown = terminal;
@@ -107,21 +114,16 @@ static void give_up_on_the_rest(struct run *run)
 
 static size_t most_at_once(void)
 {
-	struct rlimit limit;
+	uint64_t limit = privilege_raise_descriptors();
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+	if (limit < SPARE_DESCRIPTORS + DESCRIPTORS_EACH)
 		return 1;
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
-		getrlimit(RLIMIT_NOFILE, &limit);
-	if (limit.rlim_cur < SPARE_DESCRIPTORS + DESCRIPTORS_EACH)
-		return 1;
-	return MIN(MOST_AT_ONCE, (limit.rlim_cur - SPARE_DESCRIPTORS) / DESCRIPTORS_EACH);
+	return MIN(MOST_AT_ONCE, (limit - SPARE_DESCRIPTORS) / DESCRIPTORS_EACH);
 }
 
 void fan_out_ask(struct fan_out *fan, const struct fan_out_round *round)
 {
-	size_t count = round->hosts ? round->hosts->count : fan->peer_list.hosts.count;
+	size_t count = round->hosts ? round->hosts->count : fan->hosts.count;
 	int64_t now_ns = clock_now_ns();
 	int64_t left_ns = MAX(0, round->deadline_ns - now_ns);
 	size_t at_once = most_at_once();
@@ -129,6 +131,8 @@ void fan_out_ask(struct fan_out *fan, const struct fan_out_round *round)
 			   (count > at_once ? left_ns / TURNS_IN_DEADLINE : left_ns) + TICK_NS * 2,
 			   .progress_ns = now_ns + NS_PER_S };
 
+	if (round->patience_ns)
+		run.patience_ns = round->patience_ns;
 	for (uint32_t i = 0; i < count; i++)
 		*array_push(&run.requests) =
 			(struct request){ &run, NULL, round->hosts ? round->hosts->items[i] : i };
@@ -144,12 +148,36 @@ void fan_out_ask(struct fan_out *fan, const struct fan_out_round *round)
 	array_free(&run.requests);
 }
 
-static int read_list(struct fan_out *fan, const char *list, int64_t deadline_ns, struct error *err)
+bool fan_out_follow_list(struct fan_out *fan, int64_t period_ns)
+{
+	struct peer_list *peer_list = &fan->peer_list;
+
+	if (period_ns) {
+		peer_list->read_ns = peer_list->read_ns ? peer_list->read_ns : clock_now_ns();
+		peer_list_refresh(peer_list, period_ns, clock_now_ns());
+	}
+	if (fan->digest == peer_list->digest)
+		return false;
+	fan->digest = peer_list->digest;
+	host_list_free(&fan->hosts);
+	host_list_copy(&fan->hosts, &peer_list->hosts);
+	return true;
+}
+
+int64_t fan_out_deadline_ns(double timeout_seconds)
+{
+	return clock_now_ns() +
+	       (int64_t)((timeout_seconds > 0 ? timeout_seconds : DEFAULT_TIMEOUT_SECONDS) *
+			 NS_PER_S);
+}
+
+static int read_list(struct fan_out *fan, const char *flag, const char *list, int64_t deadline_ns,
+		     struct error *err)
 {
 	struct peer_list *peer_list = &fan->peer_list;
 
 	if (peer_list_open(peer_list, list, err) < 0)
-		return error_set(err, -EINVAL, "--hosts: %s",
+		return error_set(err, -EINVAL, "%s: %s", flag,
 				 peer_list->problem.text +
 					 (text_starts_with(peer_list->problem.text, "peers: ")
 						  ? strlen("peers: ")
@@ -163,6 +191,7 @@ static int read_list(struct fan_out *fan, const char *list, int64_t deadline_ns,
 		return error_set(err, -EAGAIN, "%s",
 				 peer_list->failures ? peer_list->problem.text
 						     : "the list did not arrive in time");
+	fan_out_follow_list(fan, 0);
 	return peer_list->hosts.count ? 0 : error_set(err, -EINVAL, "the list names no host");
 }
 
@@ -173,8 +202,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 	(void)context;
 }
 
-int fan_out_open(const char *list, const struct tokens *tokens, int64_t deadline_ns,
-		 struct fan_out **fan, struct error *err)
+int fan_out_open(const char *flag, const char *list, const struct policy *policy,
+		 int64_t deadline_ns, struct fan_out **fan, struct error *err)
 {
 	struct fan_out *fresh = *fan = must_alloc(1, sizeof(*fresh));
 
@@ -184,13 +213,14 @@ int fan_out_open(const char *list, const struct tokens *tokens, int64_t deadline
 	fresh->peer_list = (struct peer_list){ .background = background_new(fresh->loop, err),
 					       .client = http_client_new(fresh->loop),
 					       .own_name = "" };
-	http_client_set_tokens(fresh->peer_list.client, tokens);
-	return fresh->peer_list.background ? read_list(fresh, list, deadline_ns, err) : -EINVAL;
+	http_client_set_tokens(fresh->peer_list.client, &policy->tokens);
+	return fresh->peer_list.background ? read_list(fresh, flag, list, deadline_ns, err)
+					   : -EINVAL;
 }
 
 const host_list *fan_out_hosts(const struct fan_out *fan)
 {
-	return &fan->peer_list.hosts;
+	return &fan->hosts;
 }
 
 void fan_out_close(struct fan_out *fan)
@@ -201,6 +231,7 @@ void fan_out_close(struct fan_out *fan)
 		peer_list_close(&fan->peer_list);
 		background_free(fan->peer_list.background);
 	}
+	host_list_free(&fan->hosts);
 	http_client_free(fan->peer_list.client);
 	event_free(fan->tick);
 	event_base_free(fan->loop);

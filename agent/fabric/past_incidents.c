@@ -75,8 +75,8 @@ struct json_object *past_ask_all(struct fan_out *fan, const struct past_query *q
 	char target[160];
 
 	past_query_format(query, target, sizeof(target));
-	fan_out_ask(fan,
-		    &(struct fan_out_round){ target, NULL, deadline_ns, on_answer, &gathering });
+	fan_out_ask(fan, &(struct fan_out_round){ target, NULL, deadline_ns, on_answer,
+						  .context = &gathering });
 	digest_finish(gathering.digest, query->job);
 	return gathering.digest;
 }

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/load/loaded_port.h"
+#include "agent/load/port_threads.h"
+#include "agent/load/rendezvous.h"
 #include "agent/monitor/report_pipe.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
@@ -30,19 +31,12 @@ struct load_test {
 	size_t self;
 	struct report report;
 	struct host_offer offer;
-	ARRAY(struct loaded_port) ports; /* in the order of the offer's */
+	loaded_port_list ports; /* in the order of the offer's */
 	bool progress;
 
 	struct event_base *loop;
 	struct background *background;
 	struct load_endpoint_round round; /* or, while connecting, only a deadline */
-	unsigned running;
-};
-
-/* What one port's thread is doing. */
-struct task {
-	struct load_test *test;
-	struct load_endpoint *endpoint;
 };
 
 double load_test_default_timeout(const struct policy *policy)
@@ -72,65 +66,110 @@ struct load_test *load_test_new(const struct options *options, const struct poli
 	test->policy = policy;
 	test->self = peer_list->self;
 	test->progress = isatty(STDERR_FILENO);
-	array_each(host, &peer_list->hosts)
-		*array_push(&test->hosts) =
-			(struct listed_host){ must(strdup(host->name)), host->port };
+	host_list_copy(&test->hosts, &peer_list->hosts);
 	report_copy(&test->report, idle);
 	TEXT_COPY(test->offer.host, idle->head.host);
 	TEXT_FORMAT(test->offer.incarnation, "%016" PRIx64, random_bits());
 	return test;
 }
 
-static void connect_port(void *context)
+static void connect_port(struct loaded_port *port, void *context)
 {
-	const struct task *task = context;
+	const struct load_test *test = context;
 
-	load_endpoint_connect(task->endpoint, task->test->round.deadline_ns);
+	if (load_endpoint_is_linked(port->endpoint))
+		load_endpoint_connect(port->endpoint, test->round.deadline_ns);
 }
 
-static void run_round(void *context)
+static void run_round(struct loaded_port *port, void *context)
 {
-	const struct task *task = context;
+	const struct load_test *test = context;
 
-	load_endpoint_run(task->endpoint, &task->test->round);
+	if (load_endpoint_is_linked(port->endpoint))
+		load_endpoint_run(port->endpoint, &test->round);
 }
 
-static void linger(void *context)
+static void linger(struct loaded_port *port, void *context)
 {
-	const struct task *task = context;
-
-	load_endpoint_linger(task->endpoint, clock_now_ns() + STRAGGLERS_NS);
+	(void)context;
+	load_endpoint_linger(port->endpoint, clock_now_ns() + STRAGGLERS_NS);
 }
 
-static void on_task_done(void *context)
+/* This thread answers HTTP meanwhile. Returns whether any port still has a link. */
+static bool on_all_ports(struct load_test *test, port_work_fn *work)
 {
-	struct task *task = context;
-
-	task->test->running--;
-	free(task);
-}
-
-/* A thread for each port, while this one answers HTTP. Returns false if no port has a link. */
-static bool on_all_ports(struct load_test *test, job_fn *work)
-{
-	bool any;
-
-	array_each(port, &test->ports) {
-		struct task *task;
-
-		if (!port->endpoint || !load_endpoint_is_linked(port->endpoint))
-			continue;
-		task = must_alloc(1, sizeof(*task));
-		*task = (struct task){ test, port->endpoint };
-		test->running++;
-		background_start(test->background, work, on_task_done, task);
-	}
-	any = test->running > 0;
-	while (test->running)
-		event_base_loop(test->loop, EVLOOP_ONCE);
+	port_threads_run(&(struct port_threads){ test->loop, test->background, &test->ports }, work,
+			 test);
 	array_each(port, &test->ports)
-		loaded_port_inspect(port);
-	return any;
+		if (port->endpoint && load_endpoint_is_linked(port->endpoint))
+			return true;
+	return false;
+}
+
+static void plan_flow(const struct load_test *test, struct loaded_port *port, struct load_flow flow,
+		      size_t host)
+{
+	flow.bits_per_second = flow.peer_best = NAN;
+	host_format(&test->hosts.items[host], flow.peer);
+	loaded_port_add_flow(port, &flow, host);
+}
+
+static void plan_flows(const struct load_test *test, struct loaded_port *port)
+{
+	for (unsigned round = 0; round < load_round_count(test->hosts.count); round++) {
+		struct load_round part = load_round_of(test->hosts.count, test->self, round);
+		struct load_flow flow = { part.pattern, round, .direction = DIRECTION_TX };
+
+		if (part.target != NO_HOST)
+			plan_flow(test, port, flow, part.target);
+		flow.direction = DIRECTION_RX;
+		for (size_t i = 0; i < part.source_count; i++)
+			plan_flow(test, port, flow, part.sources[i]);
+	}
+}
+
+static void add_link(const struct load_test *test, size_t index, size_t host,
+		     const struct rendezvous *rendezvous)
+{
+	struct loaded_port *port = &test->ports.items[index];
+	struct load_partner partner = { .host = host,
+					.service = rendezvous_port_of(&test->hosts.items[host]),
+					.calls_us = host < test->self };
+	const char *problem;
+	const struct host_offer *peer = rendezvous_partner(rendezvous, host, &problem);
+
+	if (peer)
+		problem = load_partner_find(&test->offer, &test->offer.ports.items[index], peer,
+					    &partner);
+	if (!problem)
+		load_endpoint_add(port->endpoint, &partner);
+	for (uint32_t i = 0; i < port->result.flow_count; i++) {
+		if (port->flow_hosts[i] != host)
+			continue;
+		TEXT_COPY(port->result.flows[i].problem, problem ? problem : "");
+		TEXT_COPY(port->result.flows[i].peer_port, partner.port.name);
+	}
+}
+
+static void begin(const struct load_test *test, size_t index, const struct rendezvous *rendezvous)
+{
+	size_t partners[MAX_LOAD_PARTNERS];
+	size_t count = load_partners(test->hosts.count, test->self, partners);
+
+	if (!loaded_port_begin(&test->ports.items[index]))
+		return;
+	plan_flows(test, &test->ports.items[index]);
+	for (size_t i = 0; i < count; i++)
+		add_link(test, index, partners[i], rendezvous);
+}
+
+static void end(struct loaded_port *port)
+{
+	if (!port->endpoint)
+		return;
+	loaded_port_count(port);
+	for (uint32_t i = 0; i < port->result.flow_count; i++)
+		load_endpoint_result(port->endpoint, port->flow_hosts[i], &port->result.flows[i]);
 }
 
 static void run_rounds(struct load_test *test, int64_t start_ns, int64_t end_ns)
@@ -143,18 +182,24 @@ static void run_rounds(struct load_test *test, int64_t start_ns, int64_t end_ns)
 	linked = on_all_ports(test, connect_port);
 	for (unsigned number = 0; linked && number < count; number++) {
 		int64_t over_ns = start_ns + load_round_over_by_ns(number, seconds);
+		struct load_round part = load_round_of(test->hosts.count, test->self, number);
 
 		test->round = (struct load_endpoint_round){
 			.number = number,
-			.part = load_round_of(test->hosts.count, test->self, number),
+			.pattern = part.pattern,
+			.targets = { part.target },
+			.target_count = part.target != NO_HOST,
+			.source_count = part.source_count,
+			.witnessed = part.pattern != LOAD_PAIRS,
 			.duration_ns = seconds_to_ns(seconds),
 			.deadline_ns = earliest_of(over_ns, end_ns),
 		};
+		memcpy(test->round.sources, part.sources, sizeof(part.sources));
 		if (clock_now_ns() + test->round.duration_ns >= end_ns)
 			return;
 		if (test->progress)
 			fprintf(stderr, "\r\033[Kload: round %u of %u, %s\r", number + 1, count,
-				load_pattern_name(test->round.part.pattern));
+				load_pattern_name(part.pattern));
 		linked = on_all_ports(test, run_round);
 	}
 }
@@ -167,15 +212,14 @@ static void answer_until(const struct load_test *test, int64_t until_ns)
 	event_base_dispatch(test->loop);
 }
 
-static void measure(struct load_test *test, const struct rendezvous *rendezvous,
-		    const struct rendezvous_config *config, int64_t start_ns, int64_t deadline_ns)
+static void measure(struct load_test *test, const struct rendezvous *rendezvous, int64_t start_ns,
+		    int64_t deadline_ns)
 {
 	int64_t lag_ns = 0;
 	int64_t counted_ns;
 
 	for (size_t i = 0; i < test->ports.count; i++) {
-		loaded_port_begin(&test->ports.items[i], &test->offer.ports.items[i], rendezvous,
-				  config);
+		begin(test, i, rendezvous);
 		lag_ns = latest_of(lag_ns, loaded_port_lag_ns(&test->ports.items[i]));
 	}
 	run_rounds(test, start_ns, deadline_ns - CLOSING_NS);
@@ -183,7 +227,7 @@ static void measure(struct load_test *test, const struct rendezvous *rendezvous,
 	on_all_ports(test, linger);
 	answer_until(test, latest_of(start_ns + LINGER_NS, counted_ns));
 	array_each(port, &test->ports) {
-		loaded_port_end(port);
+		end(port);
 		*array_push(&test->report.loads) = port->result;
 	}
 	load_judge(&test->policy->load, &test->report);
@@ -211,12 +255,13 @@ static void meet_and_measure(struct load_test *test, int64_t deadline_ns)
 				  &test->report);
 		return;
 	}
-	array_each(port, &test->report.ports)
-		if (port_has_rdma(port) && port->rdma[0] && test->ports.count < MAX_OFFERED_PORTS)
-			loaded_port_open(array_push(&test->ports), port, &test->report, &config);
+	loaded_ports_choose(&test->report, false, &test->ports);
+	array_each(port, &test->ports)
+		loaded_port_open(port, rendezvous_port_of(&test->hosts.items[test->self]),
+				 &test->offer);
 	start_ns = rendezvous_hold(rendezvous);
 	if (start_ns)
-		measure(test, rendezvous, &config, start_ns, deadline_ns);
+		measure(test, rendezvous, start_ns, deadline_ns);
 	else
 		load_judge_absent("the other hosts began before this one was ready",
 				  "start check --load on all hosts at once, or raise --timeout",
@@ -258,9 +303,7 @@ void load_test_finish(struct load_test *test, int64_t deadline_ns, int pipe_fd)
 	if (test->progress)
 		fputs("\r\033[K", stderr);
 	report_pipe_send(pipe_fd, &test->report);
-	array_each(port, &test->ports)
-		loaded_port_close(port);
-	array_free(&test->ports);
+	loaded_ports_free(&test->ports);
 	array_free(&test->offer.ports);
 	report_free(&test->report);
 	host_list_free(&test->hosts);

@@ -1,7 +1,6 @@
 #include "agent/load/loaded_port.h"
 
 #include <errno.h>
-#include <math.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -9,7 +8,6 @@
 #include "common/base/text.h"
 #include "diagnosis/load/congestion.h"
 #include "diagnosis/load/fitness.h"
-#include "diagnosis/path/pairing.h"
 #include "host/counters/counter_reader.h"
 #include "host/jobs/busy.h"
 
@@ -24,7 +22,8 @@ static void refuse_if_busy(struct loaded_port *loaded)
 {
 	char why[LOAD_PROBLEM_SIZE];
 
-	if (!loaded->result.refusal[0] && rdma_port_is_busy(&loaded->port, why, sizeof(why)))
+	if (!loaded->force && !loaded->result.refusal[0] &&
+	    rdma_port_is_busy(&loaded->port, why, sizeof(why)))
 		refuse(loaded, why);
 }
 
@@ -45,12 +44,9 @@ static void describe(const struct loaded_port *loaded, struct port_offer *offer)
 		load_endpoint_describe(loaded->endpoint, offer);
 }
 
-void loaded_port_open(struct loaded_port *loaded, const struct port *port,
-		      const struct report *report, const struct rendezvous_config *config)
+static void choose(struct loaded_port *loaded, const struct port *port, const struct report *report)
 {
 	const struct traffic_classes *classes = &port->wanted.classes;
-	uint16_t service = rendezvous_port_of(&config->hosts->items[config->self]);
-	struct error err;
 
 	*loaded = (struct loaded_port){ .port = *port, .marker_fd = -1 };
 	loaded->result = (struct port_load){ .link_mbps = port->observed.speed_mbps,
@@ -62,91 +58,39 @@ void loaded_port_open(struct loaded_port *loaded, const struct port *port,
 	array_each(each, &report->ports)
 		if (each->kind != PORT_VLAN && port_is_part_of(each, port))
 			array_push(&loaded->counted)->port = *each;
-	if (port_is_fit_for_load(port, report, loaded->result.refusal))
-		refuse_if_busy(loaded);
+	port_is_fit_for_load(port, report, loaded->result.refusal);
+}
+
+void loaded_ports_choose(const struct report *report, bool force, loaded_port_list *ports)
+{
+	array_each(port, &report->ports) {
+		if (!port_has_rdma(port) || !port->rdma[0] || ports->count == MAX_OFFERED_PORTS)
+			continue;
+		choose(array_push(ports), port, report);
+		ports->items[ports->count - 1].force = force;
+	}
+}
+
+void loaded_port_open(struct loaded_port *loaded, uint16_t service, struct host_offer *offer)
+{
+	struct error err;
+
+	load_endpoint_close(loaded->endpoint);
+	loaded->endpoint = NULL;
+	refuse_if_busy(loaded);
 	if (!loaded->result.refusal[0] &&
-	    load_endpoint_open(port, service, config->offer->incarnation, &loaded->endpoint, &err) <
-		    0)
+	    load_endpoint_open(&loaded->port, service, offer->incarnation, &loaded->endpoint,
+			       &err) < 0)
 		refuse(loaded, err.text);
-	describe(loaded, array_push(&config->offer->ports));
+	describe(loaded, array_push(&offer->ports));
 }
 
-/* Each end must choose the other, or one would wait for a connection that never comes. */
-static bool find_pair(const struct host_offer *host, const struct port_offer *ours,
-		      const struct host_offer *peer, struct pair *found)
+void loaded_port_add_flow(struct loaded_port *loaded, const struct load_flow *flow, size_t host)
 {
-	struct pair pairs[MAX_PORT_GIDS];
-
-	if (!pairing_find(host, ours, peer, pairs))
-		return false;
-	*found = pairs[0];
-	return pairing_find(peer, found->port, host, pairs) && pairs[0].port == ours;
-}
-
-/* Returns NULL, or why there is no link to that host. */
-static const char *add_link(struct loaded_port *loaded, const struct port_offer *ours, size_t host,
-			    const struct rendezvous *rendezvous,
-			    const struct rendezvous_config *config)
-{
-	const char *problem;
-	const struct host_offer *peer = rendezvous_partner(rendezvous, host, &problem);
-	struct load_partner partner = { .host = host, .calls_us = host < config->self };
-	struct pair pair;
-
-	if (!peer)
-		return problem;
-	if (!find_pair(config->offer, ours, peer, &pair))
-		return "the peer has no port to pair with this one";
-	if (pair.port->state != OFFER_UP)
-		return "the peer's port is busy, down or faulty";
-	if (pair.port->dscp != ours->dscp)
-		return "the peer has another RoCE DSCP";
-	TEXT_COPY(partner.incarnation, peer->incarnation);
-	partner.port = *pair.port;
-	partner.service = rendezvous_port_of(&config->hosts->items[host]);
-	partner.link_mbps = MIN(ours->speed_mbps, pair.port->speed_mbps);
-	partner.local = pair.local->address;
-	partner.remote = pair.remote->address;
-	load_endpoint_add(loaded->endpoint, &partner);
-	return NULL;
-}
-
-static void add_flow(struct loaded_port *loaded, struct load_flow flow, size_t host,
-		     const host_list *hosts)
-{
-	flow.bits_per_second = flow.peer_best = NAN;
-	host_format(&hosts->items[host], flow.peer);
+	if (loaded->result.flow_count == MAX_LOAD_FLOWS)
+		return;
 	loaded->flow_hosts[loaded->result.flow_count] = host;
-	loaded->result.flows[loaded->result.flow_count++] = flow;
-}
-
-static void plan_flows(struct loaded_port *loaded, const struct rendezvous_config *config)
-{
-	for (unsigned round = 0; round < load_round_count(config->hosts->count); round++) {
-		struct load_round part = load_round_of(config->hosts->count, config->self, round);
-		struct load_flow flow = { part.pattern, round, .direction = DIRECTION_TX };
-
-		if (part.target != NO_HOST)
-			add_flow(loaded, flow, part.target, config->hosts);
-		flow.direction = DIRECTION_RX;
-		for (size_t i = 0; i < part.source_count; i++)
-			add_flow(loaded, flow, part.sources[i], config->hosts);
-	}
-}
-
-static void add_links(struct loaded_port *loaded, const struct port_offer *ours,
-		      const struct rendezvous *rendezvous, const struct rendezvous_config *config)
-{
-	size_t partners[MAX_LOAD_PARTNERS];
-	size_t count = load_partners(config->hosts->count, config->self, partners);
-
-	for (size_t i = 0; i < count; i++) {
-		const char *problem = add_link(loaded, ours, partners[i], rendezvous, config);
-
-		for (uint32_t flow = 0; problem && flow < loaded->result.flow_count; flow++)
-			if (loaded->flow_hosts[flow] == partners[i])
-				TEXT_COPY(loaded->result.flows[flow].problem, problem);
-	}
+	loaded->result.flows[loaded->result.flow_count++] = *flow;
 }
 
 /* The first reading gives no change, and so adds nothing. */
@@ -175,23 +119,20 @@ void loaded_port_inspect(struct loaded_port *loaded)
 	loaded->result.flow_count = 0;
 }
 
-void loaded_port_begin(struct loaded_port *loaded, const struct port_offer *ours,
-		       const struct rendezvous *rendezvous, const struct rendezvous_config *config)
+bool loaded_port_begin(struct loaded_port *loaded)
 {
 	/* A job may have started while we waited. */
 	refuse_if_busy(loaded);
 	loaded_port_inspect(loaded);
 	if (!loaded->endpoint)
-		return;
+		return false;
 	/* A test that root did not start goes unmarked: a daemon takes it for any other job. */
 	loaded->marker_fd = load_marker_set(loaded->port.name);
-	if (loaded->marker_fd == -EADDRINUSE) {
+	if (loaded->marker_fd == -EADDRINUSE)
 		refuse(loaded, "another load test uses the port");
-		return;
-	}
-	plan_flows(loaded, config);
-	add_links(loaded, ours, rendezvous, config);
-	read_counters(loaded);
+	else
+		read_counters(loaded);
+	return loaded->endpoint;
 }
 
 int64_t loaded_port_lag_ns(const struct loaded_port *loaded)
@@ -203,22 +144,19 @@ int64_t loaded_port_lag_ns(const struct loaded_port *loaded)
 	return lag_ns;
 }
 
-void loaded_port_end(struct loaded_port *loaded)
+void loaded_port_count(struct loaded_port *loaded)
 {
-	struct port_load *result = &loaded->result;
-
-	if (!loaded->endpoint)
-		return;
 	read_counters(loaded);
-	load_endpoint_count_probes(loaded->endpoint, &result->congestion);
-	for (uint32_t i = 0; i < result->flow_count; i++)
-		load_endpoint_result(loaded->endpoint, loaded->flow_hosts[i], &result->flows[i]);
+	load_endpoint_count_probes(loaded->endpoint, &loaded->result.congestion);
 }
 
-void loaded_port_close(struct loaded_port *loaded)
+void loaded_ports_free(loaded_port_list *ports)
 {
-	load_endpoint_close(loaded->endpoint);
-	if (loaded->marker_fd >= 0)
-		close(loaded->marker_fd);
-	array_free(&loaded->counted);
+	array_each(loaded, ports) {
+		load_endpoint_close(loaded->endpoint);
+		if (loaded->marker_fd >= 0)
+			close(loaded->marker_fd);
+		array_free(&loaded->counted);
+	}
+	array_free(ports);
 }

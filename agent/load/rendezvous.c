@@ -45,7 +45,7 @@ struct rendezvous {
 
 uint16_t rendezvous_port_of(const struct listed_host *host)
 {
-	return host->port == UINT16_MAX ? host->port - 1 : host->port + 1;
+	return load_service_beside(host->port);
 }
 
 static bool get_load(void *context, const char *query, FILE *body)

@@ -12,5 +12,8 @@
  */
 enum exit_code check_run(const struct options *options, const struct policy *policy,
 			 const struct report *report, int64_t deadline_ns, int pipe_fd);
+/* The same without load, in place. It traces the flows that cross a spine, sound ones too. */
+enum exit_code check_run_traced(const struct options *options, const struct policy *policy,
+				int64_t deadline_ns, struct report *report);
 
 #endif

@@ -5,24 +5,19 @@
 #include "agent/history/recall.h"
 #include "agent/monitor/monitor.h"
 #include "common/base/clock.h"
+#include "common/json/put.h"
 #include "common/json/report.h"
+#include "common/model/cluster/gist.h"
 #include "exporters/prometheus/metrics.h"
 
 #define JSON "application/json"
+#define UNLESS "&unless="
 
 static bool print_compact(FILE *body, struct json_object *value)
 {
 	fprintf(body, "%s\n",
 		json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(value);
-	return true;
-}
-
-static bool get_health(void *monitor, const char *query, FILE *body)
-{
-	(void)monitor;
-	(void)query;
-	fputs("ok\n", body);
 	return true;
 }
 
@@ -94,6 +89,31 @@ static bool get_ports(void *context, const char *query, FILE *body)
 	return print_compact(body, mesh_ports_json(monitor->mesh, query));
 }
 
+/* `rest` is what follows the word brief. */
+static bool print_brief(const struct report *report, const char *rest, FILE *body)
+{
+	struct json_object *json;
+	char gist[GIST_SIZE];
+
+	report_gist(report, gist);
+	if (text_starts_with(rest, UNLESS) && text_equal(rest + strlen(UNLESS), gist)) {
+		fputs(GIST_UNCHANGED, body);
+		return true;
+	}
+	json = report_to_json(report, JSON_BRIEF);
+	json_put_text(json, "gist", gist);
+	return print_compact(body, json);
+}
+
+/* The public form describes a port's tables in words, from which no plan could be made. */
+static bool print_settings(const struct report *report, FILE *body)
+{
+	struct codec writer = codec_writer(JSON_EXACT);
+
+	code_settings_report(writer, (struct report *)report);
+	return print_compact(body, writer.object);
+}
+
 static bool get_report(void *context, const char *query, FILE *body)
 {
 	const struct monitor *monitor = context;
@@ -101,15 +121,16 @@ static bool get_report(void *context, const char *query, FILE *body)
 
 	if (question.report_at > 0)
 		return print_past(monitor, &question, body);
-	return print_compact(body,
-			     report_to_json(&monitor->judged, query && text_equal(query, "brief")
-								      ? JSON_BRIEF
-								      : JSON_PUBLIC));
+	if (query && text_starts_with(query, "brief"))
+		return print_brief(&monitor->judged, query + strlen("brief"), body);
+	if (query && text_equal(query, "settings"))
+		return print_settings(&monitor->judged, body);
+	return print_compact(body, report_to_json(&monitor->judged, JSON_PUBLIC));
 }
 
 const struct http_route monitor_routes[] = {
-	{ "/healthz", "text/plain", get_health },
-	{ "/metrics", "text/plain; version=0.0.4; charset=utf-8", get_metrics },
+	{ "/healthz", "text/plain", http_answer_ok },
+	{ "/metrics", METRICS_CONTENT_TYPE, get_metrics },
 	{ "/v1/incidents", JSON, get_incidents },
 	{ "/v1/ports", JSON, get_ports },
 	{ "/v1/report", JSON, get_report },

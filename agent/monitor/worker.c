@@ -51,32 +51,39 @@ struct collection {
 	const char *given_up; /* why; or NULL */
 };
 
+void worker_observe_more(const struct policy *policy, bool hurried, int64_t deadline_ns,
+			 struct report *report)
+{
+	int64_t tools_end_ns = deadline_ns - SAMPLING_NS;
+	struct running_jobs jobs = { 0 };
+	int64_t modules_end_ns;
+
+	running_jobs_report(&jobs, report);
+	running_jobs_free(&jobs);
+	if (hurried)
+		tools_end_ns = earliest_of(tools_end_ns, clock_now_ns() + FIRMWARE_WAIT_NS);
+	tool_limit_time(tools_end_ns - FIRMWARE_RUN_NS, tools_end_ns);
+	report_add_firmware(policy, report);
+	modules_end_ns =
+		clock_now_ns() + (deadline_ns - SAMPLING_NS / 2 - clock_now_ns()) / MODULES_SHARE;
+	if (hurried)
+		modules_end_ns = earliest_of(modules_end_ns, clock_now_ns() + FIRMWARE_WAIT_NS);
+	health_read_now(&policy->thresholds, modules_end_ns, report);
+}
+
 static enum exit_code measure(const struct worker_job *job, int pipe_fd)
 {
 	const struct options *options = job->options;
 	const struct policy *policy = job->policy;
 	int64_t deadline_ns = job->deadline_ns;
-	int64_t tools_end_ns = deadline_ns - SAMPLING_NS;
-	int64_t modules_end_ns;
-	struct running_jobs jobs = { 0 };
 	struct report report = { 0 };
 	enum exit_code code;
 
-	tool_limit_time(tools_end_ns, tools_end_ns);
+	tool_limit_time(deadline_ns - SAMPLING_NS, deadline_ns - SAMPLING_NS);
 	observe_host(policy, &report);
 	report.head.incomplete = true;
 	report_pipe_send(pipe_fd, &report);
-	running_jobs_report(&jobs, &report);
-	running_jobs_free(&jobs);
-	if (options->peers && clock_now_ns() + FIRMWARE_WAIT_NS < tools_end_ns)
-		tools_end_ns = clock_now_ns() + FIRMWARE_WAIT_NS;
-	tool_limit_time(tools_end_ns - FIRMWARE_RUN_NS, tools_end_ns);
-	report_add_firmware(policy, &report);
-	modules_end_ns =
-		clock_now_ns() + (deadline_ns - SAMPLING_NS / 2 - clock_now_ns()) / MODULES_SHARE;
-	if (options->peers)
-		modules_end_ns = earliest_of(modules_end_ns, clock_now_ns() + FIRMWARE_WAIT_NS);
-	health_read_now(&policy->thresholds, modules_end_ns, &report);
+	worker_observe_more(policy, options->peers, deadline_ns, &report);
 	report.head.incomplete = false;
 	if (options->load)
 		load_marker_prepare(&report.ports);

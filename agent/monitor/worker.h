@@ -33,5 +33,9 @@ enum exit_code worker_run(const struct worker_job *job, struct report *report);
 /* The same with settings, counters and, with --peers, probes. */
 enum exit_code worker_measure(const struct options *options, const struct policy *policy,
 			      struct report *report);
+/* Adds jobs, stored firmware settings and modules, in this process. `hurried`: peers are waiting.
+ */
+void worker_observe_more(const struct policy *policy, bool hurried, int64_t deadline_ns,
+			 struct report *report);
 
 #endif

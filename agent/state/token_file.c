@@ -37,8 +37,9 @@ static int load(const struct options *options, struct policy *policy, struct err
 
 static bool serves_or_asks(const char *command, const struct options *options)
 {
-	return options->peers || text_equal(command, "daemon") || text_equal(command, "ping") ||
-	       text_equal(command, "incidents") ||
+	return options->peers || options->agent ||
+	       (options->hosts && text_equal(command, "plan")) || text_equal(command, "daemon") ||
+	       text_equal(command, "ping") || text_equal(command, "incidents") ||
 	       (text_equal(command, "fabric") && !options->from);
 }
 

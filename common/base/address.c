@@ -111,3 +111,18 @@ bool address_in_subnet(const struct address *address, const struct address *subn
 		return false;
 	return whole == 16 || (address->bytes[whole] ^ subnet->bytes[whole]) >> (8 - bits % 8) == 0;
 }
+
+struct sockaddr_storage address_to_socket(const struct address *address, uint16_t port)
+{
+	struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons(port) };
+	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = htons(port) };
+	struct sockaddr_storage storage = { 0 };
+
+	memcpy(&ipv4.sin_addr, address->bytes + 12, sizeof(ipv4.sin_addr));
+	memcpy(&ipv6.sin6_addr, address->bytes, sizeof(ipv6.sin6_addr));
+	if (address_is_ipv4(address))
+		memcpy(&storage, &ipv4, sizeof(ipv4));
+	else
+		memcpy(&storage, &ipv6, sizeof(ipv6));
+	return storage;
+}

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/socket.h>
 
 enum {
 	ADDRESS_TEXT_SIZE = 52
@@ -17,7 +18,7 @@ struct address {
 
 /* `bytes` holds 4 or 16 bytes, by `family`. */
 struct address address_make(int family, const void *bytes, unsigned prefix_length);
-struct sockaddr;
+struct sockaddr_storage address_to_socket(const struct address *address, uint16_t port);
 /* As a single host. False for NULL, and for what is neither IPv4 nor IPv6. */
 bool address_of_socket(const struct sockaddr *given, struct address *address);
 /* "10.0.0.1", "10.0.0.0/24" or the IPv6 forms. Returns 0 or -EINVAL. */

@@ -1,5 +1,6 @@
 #include "common/base/array.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,4 +39,12 @@ void *array_zeroed(void *items, size_t index, size_t item_size)
 int compare_reals(const void *a, const void *b)
 {
 	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+double quantile(double *values, size_t count, double share)
+{
+	if (!count)
+		return NAN;
+	qsort(values, count, sizeof(*values), compare_reals);
+	return values[(size_t)(share * (double)count)];
 }

@@ -52,6 +52,8 @@ void *array_zeroed(void *items, size_t index, size_t item_size);
 /* For qsort(): -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 int compare_reals(const void *a, const void *b);
+/* Sorts them, and gives the one that has that share, under 1, below it; NAN if there are none. */
+double quantile(double *values, size_t count, double share);
 
 #define array_sort(array, compare)                                            \
 	((array)->count ? qsort((array)->items, (array)->count,               \

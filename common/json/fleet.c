@@ -9,6 +9,7 @@
 #include "common/json/get.h"
 #include "common/json/parse.h"
 #include "common/json/report.h"
+#include "common/json/skim.h"
 
 enum {
 	MOST_DEPTH = 32,
@@ -18,14 +19,20 @@ enum {
 
 static int parse(const char *text, size_t length, struct json_object **json, struct error *err)
 {
+	char *skimmed;
+	int rc;
+
 	if (!length)
 		return error_set(err, -EINVAL, "it is empty");
 	if (length > MAX_REPORT_BYTES)
 		return error_set(err, -EINVAL, "it is larger than 4 MiB");
 	if (strlen(text) != length)
 		return error_set(err, -EINVAL, "it is not text");
-	return json_text_whole(&text, (struct json_limits){ MOST_DEPTH, MAX_REPORT_VALUES }, json,
-			       err);
+	text = skimmed = report_text_skim(text);
+	rc = json_text_whole(&text, (struct json_limits){ MOST_DEPTH, MAX_REPORT_VALUES }, json,
+			     err);
+	free(skimmed);
+	return rc;
 }
 
 static size_t length_of(struct json_object *json, const char *key)
@@ -51,7 +58,7 @@ static int check_report(struct json_object *json, struct error *err)
 	json_each(finding, findings)
 		symptoms += !text_equal(json_get_text(finding, "status"), status_name(STATUS_PASS));
 	if (MAX(length_of(json, "ports"), length_of(json, "counters")) > MAX_REPORT_PORTS ||
-	    length_of(json, "health") > MAX_REPORT_PORTS ||
+	    MAX(length_of(json, "health"), length_of(json, "load")) > MAX_REPORT_PORTS ||
 	    MAX(symptoms, length_of(json, "unchecked")) > MAX_REPORT_SYMPTOMS ||
 	    length_of(json, "paths") > MAX_REPORT_PATHS)
 		return error_set(err, -EINVAL, "it has over %d ports, %d paths or %d findings",
@@ -71,7 +78,7 @@ static void read_report(struct json_object *json, struct fleet_host *host)
 	report_free(&report);
 }
 
-static int read_host(struct json_object *json, struct fleet_host *host, struct error *err)
+int fleet_host_read(struct json_object *json, struct fleet_host *host, struct error *err)
 {
 	struct json_object *saved = json_get_member(json, "collected", json_type_object);
 	const char *hostname = json_get_text(json, "host");
@@ -90,6 +97,7 @@ static int read_host(struct json_object *json, struct fleet_host *host, struct e
 	host->name = json_get_copy(listed[0] ? listed : hostname, PEER_NAME_SIZE);
 	host->hostname = json_get_copy(hostname, PEER_NAME_SIZE);
 	host->collected = json_get_time(saved, "time");
+	TEXT_COPY(host->gist, json_get_text(json, "gist"));
 	return 0;
 }
 
@@ -99,7 +107,7 @@ int fleet_host_parse(const char *text, size_t length, struct fleet_host *host, s
 	int rc = parse(text, length, &json, err);
 
 	if (rc == 0)
-		rc = read_host(json, host, err);
+		rc = fleet_host_read(json, host, err);
 	json_object_put(json);
 	return rc;
 }

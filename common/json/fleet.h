@@ -2,6 +2,8 @@
 #ifndef ROCEGUARD_COMMON_JSON_FLEET_H
 #define ROCEGUARD_COMMON_JSON_FLEET_H
 
+#include <json-c/json.h>
+
 #include "common/base/error.h"
 #include "common/model/fleet.h"
 
@@ -18,6 +20,8 @@ enum {
  * terminator after `length` bytes. Returns 0, or -EINVAL with err set and the host untouched.
  */
 int fleet_host_parse(const char *text, size_t length, struct fleet_host *host, struct error *err);
+/* The same from JSON that is parsed. */
+int fleet_host_read(struct json_object *json, struct fleet_host *host, struct error *err);
 /* Adds the pause incidents of a daemon's /v1/incidents to a host. */
 int fleet_incidents_parse(const char *text, size_t length, struct fleet_host *host,
 			  struct error *err);

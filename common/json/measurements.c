@@ -169,12 +169,13 @@ static void code_flow(struct codec at, struct load_flow *flow)
 {
 	uint32_t round = flow->round + 1;
 
-	code_name(at, "pattern", &flow->pattern, load_pattern_name, LOAD_HALVES + 1, LOAD_PAIRS);
+	code_name(at, "pattern", &flow->pattern, load_pattern_name, LOAD_PATTERN_COUNT, LOAD_PAIRS);
 	CODE_RANGE(at, "round", round, 1, UINT32_MAX);
 	if (at.reading)
 		flow->round = round - 1;
 	code_name(at, "direction", &flow->direction, direction_name, DIRECTION_COUNT, DIRECTION_RX);
 	CODE_TEXT(at, "peer", flow->peer);
+	CODE_ANY_TEXT(at, "peer_port", flow->peer_port);
 	code_real(at, "bits_per_second", &flow->bits_per_second, 0);
 	code_real(at, "link_percent",
 		  &(double){ load_link_percent(flow->bits_per_second, flow->link_mbps) }, 2);

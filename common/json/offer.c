@@ -31,7 +31,7 @@ static const char *state_name(enum offer_state state)
 	(code_optional(at, key, (field) != OFFER_UNKNOWN) ? CODE_UP_TO(at, key, field, most) \
 							  : (void)0)
 
-static void code_port_offer(struct codec at, struct port_offer *port)
+void code_port_offer(struct codec at, struct port_offer *port)
 {
 	struct codec settings;
 
@@ -89,7 +89,7 @@ static void code_load_offer(struct codec at, struct load_offer *load)
 		load->news = (struct barrier_news){ (unsigned)level, started ? -ms : ms };
 }
 
-static void code_offer(struct codec at, struct host_offer *offer)
+void code_offer(struct codec at, struct host_offer *offer)
 {
 	CODE_TEXT(at, "host", offer->host);
 	CODE_TEXT(at, "boot_id", offer->boot_id);

@@ -32,7 +32,8 @@ static void code_setting(struct codec at, struct settings *settings, enum settin
 /* Unreadable ones are null, and those that the port lacks are left out. Words are not read back. */
 static void code_public_settings(struct codec at, struct settings *settings)
 {
-	settings_each(setting, SETTINGS_ALL & ~BIT_OF(IRQ)) {
+	settings_each(setting, at.form == JSON_BRIEF ? BIT_OF(MTU) | BIT_OF(PFC)
+						     : SETTINGS_ALL & ~BIT_OF(IRQ)) {
 		const char *name = setting_kinds[setting].name;
 
 		if (settings->unreadable & SETTING_BIT(setting))

@@ -2,6 +2,7 @@
 
 #include "common/json/get.h"
 #include "common/json/put.h"
+#include "config.h"
 
 void json_put_evidence(struct json_object *object, const evidence_bytes *evidence)
 {
@@ -194,7 +195,7 @@ void code_report(struct codec at, struct report *report)
 	CODE_LIST(at, "paths", &report->paths, code_path);
 	if (code_optional(at, "flows", report->flows.count))
 		code_flows(at, report);
-	if (at.form != JSON_BRIEF && code_optional(at, "load", report->loads.count))
+	if (code_optional(at, "load", report->loads.count))
 		CODE_LIST(at, "load", &report->loads, code_load);
 	code_findings(at, &report->findings);
 	CODE_LIST(at, "counters", &report->counters, code_counters);
@@ -215,4 +216,16 @@ struct json_object *report_to_json(const struct report *report, enum json_form f
 
 	code_report(writer, (struct report *)report);
 	return writer.object;
+}
+
+bool code_settings_report(struct codec at, struct report *report)
+{
+	char version[32] = PACKAGE_VERSION;
+
+	CODE_TEXT(at, "version", version);
+	if (!text_equal(version, PACKAGE_VERSION))
+		return false;
+	code_head(at, &report->head);
+	CODE_LIST(at, "ports", &report->ports, code_port);
+	return true;
 }

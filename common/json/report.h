@@ -10,6 +10,8 @@ enum {
 };
 
 void code_report(struct codec at, struct report *report);
+/* Only its head and ports, in the exact form. A read fails unless it is of this version. */
+bool code_settings_report(struct codec at, struct report *report);
 void code_finding(struct codec at, struct finding *finding);
 void code_other_device(struct codec at, struct other_device *other);
 void code_job_use(struct codec at, struct job_use *use);

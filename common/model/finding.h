@@ -13,7 +13,8 @@ enum {
 	PEER_NAME_SIZE = 264
 }; /* a DNS name and a port */
 enum {
-	WAIVER_REASON_SIZE = 128
+	DEFAULT_PEER_PORT = 14791,
+	WAIVER_REASON_SIZE = 128,
 };
 
 /* Packed; read it with evidence_next(). */

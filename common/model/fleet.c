@@ -34,16 +34,66 @@ const char *leaf_source_name(enum leaf_source source)
 	return names[source];
 }
 
+struct fleet_host fleet_host_silent(const char *name, const char *problem)
+{
+	struct fleet_host host = { must(strdup(name)), must(strdup("")), .state = HOST_SILENT,
+				   .verdict = VERDICT_UNKNOWN };
+
+	TEXT_COPY(host.problem, problem);
+	return host;
+}
+
 struct fleet_host *fleet_add_silent(struct fleet *fleet, const char *name, const char *problem)
 {
-	struct fleet_host *host = array_push(&fleet->hosts);
+	*array_push(&fleet->hosts) = fleet_host_silent(name, problem);
+	return &fleet->hosts.items[fleet->hosts.count - 1];
+}
 
-	host->name = must(strdup(name));
-	host->hostname = must(strdup(""));
-	host->state = HOST_SILENT;
-	host->verdict = VERDICT_UNKNOWN;
-	TEXT_COPY(host->problem, problem);
-	return host;
+static void *duplicate(const void *bytes, size_t size)
+{
+	return size ? memcpy(must_alloc(1, size), bytes, size) : NULL;
+}
+
+/* With no room to spare, as a service keeps ten thousand. */
+#define OWN_ITEMS(array)                                                                          \
+	((array)->items =                                                                         \
+		 duplicate((array)->items, (array)->count * sizeof(__typeof__(*(array)->items))), \
+	 (array)->capacity = (array)->count)
+#define OWN_TEXT(text) ((text) = must(strdup(text)))
+
+void fleet_host_copy(struct fleet_host *to, const struct fleet_host *from)
+{
+	*to = *from;
+	memset(&to->incidents, 0, sizeof(to->incidents));
+	OWN_TEXT(to->name);
+	OWN_TEXT(to->hostname);
+	OWN_ITEMS(&to->ports);
+	OWN_ITEMS(&to->addresses);
+	OWN_ITEMS(&to->paths);
+	OWN_ITEMS(&to->flows);
+	OWN_ITEMS(&to->transfers);
+	OWN_ITEMS(&to->symptoms);
+	OWN_ITEMS(&to->unchecked);
+	array_each(port, &to->ports) {
+		OWN_TEXT(port->switch_name);
+		OWN_TEXT(port->chassis);
+		OWN_TEXT(port->switch_port);
+		port->cable = duplicate(port->cable, port->cable ? sizeof(*port->cable) : 0);
+	}
+	array_each(path, &to->paths)
+		OWN_TEXT(path->peer);
+	array_each(sent, &to->transfers)
+		OWN_TEXT(sent->peer);
+	array_each(symptom, &to->symptoms) {
+		OWN_TEXT(symptom->name);
+		OWN_TEXT(symptom->port_name);
+		OWN_TEXT(symptom->peer);
+		OWN_TEXT(symptom->summary);
+		OWN_TEXT(symptom->fix);
+		OWN_ITEMS(&symptom->evidence);
+	}
+	array_each(note, &to->unchecked)
+		OWN_TEXT(*note);
 }
 
 void fleet_host_empty(struct fleet_host *host)
@@ -56,6 +106,8 @@ void fleet_host_empty(struct fleet_host *host)
 	}
 	array_each(path, &host->paths)
 		free(path->peer);
+	array_each(sent, &host->transfers)
+		free(sent->peer);
 	array_each(symptom, &host->symptoms) {
 		free(symptom->name);
 		free(symptom->port_name);
@@ -73,6 +125,7 @@ void fleet_host_empty(struct fleet_host *host)
 	array_free(&host->addresses);
 	array_free(&host->paths);
 	array_free(&host->flows);
+	array_free(&host->transfers);
 	array_free(&host->symptoms);
 	array_free(&host->incidents);
 }

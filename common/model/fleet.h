@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/model/cluster/gist.h"
+#include "common/model/cluster/transfer.h"
 #include "common/model/report.h"
 
 /* Stands for an index where there is none. */
@@ -56,7 +58,13 @@ struct fleet_port {
 	bool admin_up;
 	bool carrier;
 	bool addressed;
-	struct address address;       /* its first IPv4 one, if it has any */
+	bool lossless;          /* its RoCE class is meant to be */
+	struct address address; /* its first IPv4 one, if it has any */
+	struct {
+		char device[RDMA_NAME_SIZE];
+		uint32_t port;
+		uint32_t gid_index; /* of that address */
+	} verbs;
 	char traits[TRAIT_COUNT][32]; /* empty if unknown */
 	char *switch_name;            /* from LLDP; these three are empty without it */
 	char *chassis;
@@ -64,6 +72,7 @@ struct fleet_port {
 	struct fleet_cable *cable;          /* NULL if its report tells nothing of it */
 	double pause_peak[DIRECTION_COUNT]; /* share of the time, lately; NAN if unknown */
 	double paused_percent;              /* by its switch, in the last seconds; 0 if unknown */
+	struct port_throughput throughput;  /* the analysis adds its rates */
 
 	/* The rest is set by the analysis. */
 	uint32_t leaf; /* in fleet.leaves; or FLEET_NONE */
@@ -97,6 +106,15 @@ struct fleet_path {
 	double counted_since; /* of its flows; 0 if they count nothing */
 
 	struct port_ref far; /* set by the analysis; FLEET_NONE where no report tells */
+};
+
+/* Load that one of a host's ports sent. */
+struct fleet_transfer {
+	uint32_t port;
+	char *peer;
+	char peer_port[IF_NAMESIZE]; /* empty: that of the same rail */
+	struct transfer transfer;    /* but for its ends */
+	struct port_ref far;         /* set by the analysis; FLEET_NONE where no report tells */
 };
 
 /* A finding of one host that does not pass. No text is NULL. */
@@ -149,15 +167,18 @@ struct fleet_host {
 	enum host_state state;
 	char problem[160]; /* why it is not HOST_REPORTED; it then has no ports, paths or symptoms
 			    */
+	bool left_alone;   /* it is silent only because it was busy */
 	enum verdict verdict;
 	bool incomplete;
-	double time;         /* of the report, by the host's clock; 0 if it has none */
-	double collected;    /* by the collector's clock; 0 if that is not known */
-	double clock_offset; /* subtract it from the host's times; 0 unless the clock is far out */
+	char gist[GIST_SIZE]; /* of a daemon's brief report; or empty */
+	double time;          /* of the report, by the host's clock; 0 if it has none */
+	double collected;     /* by the collector's clock; 0 if that is not known */
+	double clock_offset;  /* subtract it from the host's times; 0 unless the clock is far out */
 	ARRAY(struct fleet_port) ports;
 	ARRAY(struct fleet_address) addresses; /* all but the link-local ones */
 	ARRAY(struct fleet_path) paths;
 	traced_flow_list flows; /* those that were traced; their instants are Unix time */
+	ARRAY(struct fleet_transfer) transfers;
 	ARRAY(struct symptom) symptoms;
 	ARRAY(struct pause_incident) incidents;
 	ARRAY(char *) unchecked;
@@ -241,7 +262,15 @@ const char *leaf_source_name(enum leaf_source source);
 /* Gives a host that has its verdict the rest of a report whose instants are Unix time. It takes the
  * evidence away. */
 void fleet_host_take_report(struct fleet_host *host, struct report *report);
-/* Appends a host without a report. The result is valid until the next append. */
+/* It takes the evidence away. */
+void fleet_host_take_finding(struct fleet_host *host, struct finding *finding);
+void fleet_host_add_transfer(struct fleet_host *host, uint32_t port, const char *peer,
+			     const char *peer_port, const struct transfer *transfer);
+/* Of a host that no analysis has changed, into one that is all zero. It leaves out incidents. */
+void fleet_host_copy(struct fleet_host *to, const struct fleet_host *from);
+/* A host without a report. */
+struct fleet_host fleet_host_silent(const char *name, const char *problem);
+/* Appends one. The result is valid until the next append. */
 struct fleet_host *fleet_add_silent(struct fleet *fleet, const char *name, const char *problem);
 
 /* Frees its ports, paths, symptoms and incidents, and keeps the rest. */

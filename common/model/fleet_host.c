@@ -36,8 +36,10 @@ static void take_addresses(struct fleet_host *host, const struct port *port,
 			*array_push(&host->addresses) =
 				(struct fleet_address){ gid->address, (uint32_t)host->ports.count };
 		if (!view->addressed ||
-		    (address_is_ipv4(&gid->address) && !address_is_ipv4(&view->address)))
+		    (address_is_ipv4(&gid->address) && !address_is_ipv4(&view->address))) {
 			view->address = gid->address;
+			view->verbs.gid_index = gid->index;
+		}
 		view->addressed = true;
 	}
 }
@@ -80,6 +82,7 @@ static void take_port(struct fleet_host *host, const struct port *port,
 		.rail = port->rail < MOST_RAILS ? port->rail : 0,
 		.admin_up = port->observed.admin_up,
 		.carrier = port->observed.carrier,
+		.lossless = classes_are_lossless(&port->wanted.classes),
 		.switch_name = copy(port->neighbour.name),
 		.chassis = copy(port->neighbour.chassis),
 		.switch_port = copy(port->neighbour.port),
@@ -89,6 +92,8 @@ static void take_port(struct fleet_host *host, const struct port *port,
 
 	TEXT_COPY(view.name, port->name);
 	TEXT_COPY(view.parent, port->parent);
+	TEXT_COPY(view.verbs.device, port->rdma);
+	view.verbs.port = port->rdma_port;
 	take_addresses(host, port, &view);
 	take_traits(port, &view);
 	*array_push(&host->ports) = view;
@@ -180,7 +185,7 @@ static void take_paths(struct fleet_host *host, const struct report *report)
 	free(taken);
 }
 
-static void take_symptom(struct fleet_host *host, struct finding *finding)
+void fleet_host_take_finding(struct fleet_host *host, struct finding *finding)
 {
 	*array_push(&host->symptoms) = (struct symptom){
 		.id = finding->id,
@@ -203,6 +208,35 @@ static void take_symptom(struct fleet_host *host, struct finding *finding)
 	finding->evidence = (evidence_bytes){ 0 };
 }
 
+void fleet_host_add_transfer(struct fleet_host *host, uint32_t port, const char *peer,
+			     const char *peer_port, const struct transfer *transfer)
+{
+	struct fleet_transfer *sent = array_push(&host->transfers);
+
+	*sent = (struct fleet_transfer){ port, copy(peer), .transfer = *transfer };
+	TEXT_COPY(sent->peer_port, peer_port);
+}
+
+static void take_load(struct fleet_host *host, const struct port_load *load)
+{
+	uint32_t port = fleet_host_port(host, load->port);
+
+	if (port == FLEET_NONE || load->refusal[0])
+		return;
+	host->ports.items[port].throughput = (struct port_throughput){
+		.loaded = true,
+		.congested = congestion_arose(&load->congestion),
+		.paused = load->congestion.pause_frames[DIRECTION_RX] > 0,
+	};
+	load_each_flow(flow, load) {
+		struct transfer transfer = transfer_new(0, 0, flow->pattern, flow->round);
+
+		transfer.bits_per_second = flow->bits_per_second;
+		if (flow->direction == DIRECTION_TX && flow->bits_per_second > 0)
+			fleet_host_add_transfer(host, port, flow->peer, flow->peer_port, &transfer);
+	}
+}
+
 void fleet_host_take_report(struct fleet_host *host, struct report *report)
 {
 	host->incomplete = report->head.incomplete;
@@ -215,9 +249,11 @@ void fleet_host_take_report(struct fleet_host *host, struct report *report)
 			take_pauses(counters,
 				    &host->ports.items[fleet_host_port(host, counters->port)]);
 	take_paths(host, report);
+	array_each(load, &report->loads)
+		take_load(host, load);
 	array_each(finding, &report->findings)
 		if (finding->status != STATUS_PASS)
-			take_symptom(host, finding);
+			fleet_host_take_finding(host, finding);
 	if (host->verdict == VERDICT_NOT_READY && !host->symptoms.count)
 		host->verdict = VERDICT_UNKNOWN;
 	array_each(note, &report->unchecked)

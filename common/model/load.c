@@ -16,9 +16,22 @@ enum {
 
 const char *load_pattern_name(enum load_pattern pattern)
 {
-	static const char *const names[] = { "pairs", "incast", "halves" };
+	static const char *const names[] = { "pairs",    "incast",     "halves",     "across",
+					     "retest",   "all-to-all", "beside-tcp", "tcp",
+					     "perftest", "nccl-tests" };
 
 	return names[pattern];
+}
+
+bool load_pattern_is_site(enum load_pattern pattern)
+{
+	return pattern == LOAD_PERFTEST || pattern == LOAD_NCCL_TESTS;
+}
+
+bool load_pattern_is_uncontended(enum load_pattern pattern)
+{
+	return pattern == LOAD_PAIRS || pattern == LOAD_ACROSS || pattern == LOAD_RETEST ||
+	       load_pattern_is_site(pattern);
 }
 
 bool load_was_measured(const struct port_load *load)
@@ -59,16 +72,15 @@ double load_link_percent(double bits_per_second, uint32_t link_mbps)
 	return link_mbps ? 100 * bits_per_second / (link_mbps * 1e6) : NAN;
 }
 
-void load_format_rate(double bits_per_second, char out[RATE_TEXT_SIZE])
+struct rate_text rate_text(double bits_per_second)
 {
 	bool giga = bits_per_second >= 1e9;
 	double value = bits_per_second / (giga ? 1e9 : 1e6);
+	struct rate_text rate = { "-" };
 
-	if (isnan(value))
-		text_format(out, RATE_TEXT_SIZE, "-");
-	else
-		text_format(out, RATE_TEXT_SIZE, "%.*f %cbit/s", value < 100, value,
-			    giga ? 'G' : 'M');
+	if (!isnan(value))
+		TEXT_FORMAT(rate.text, "%.*f %cbit/s", value < 100, value, giga ? 'G' : 'M');
+	return rate;
 }
 
 double congestion_marks(const struct congestion *congestion)
@@ -120,4 +132,10 @@ double congestion_drops(const struct congestion *congestion)
 		drops = fmax(drops, gaps);
 	/* A discard here leaves a gap too. That there were none says nothing of the switches. */
 	return congestion->discards > 0 ? fmax(drops, congestion->discards) : drops;
+}
+
+bool congestion_arose(const struct congestion *congestion)
+{
+	return congestion_marks(congestion) > 0 || congestion_pauses(congestion) > 0 ||
+	       congestion_drops(congestion) > 0;
 }

@@ -16,7 +16,16 @@ enum {
 enum load_pattern {
 	LOAD_PAIRS,
 	LOAD_INCAST,
-	LOAD_HALVES
+	LOAD_HALVES,
+	/* The rest are only `accept`'s. */
+	LOAD_ACROSS, /* one flow from each leaf to another */
+	LOAD_RETEST,
+	LOAD_ALL_TO_ALL,
+	LOAD_BESIDE_TCP, /* RDMA, on the pairs that then send TCP */
+	LOAD_TCP,
+	LOAD_PERFTEST, /* the site's own commands */
+	LOAD_NCCL_TESTS,
+	LOAD_PATTERN_COUNT
 };
 
 /* The traffic of one round, one way, between this port and a peer's. */
@@ -25,6 +34,7 @@ struct load_flow {
 	uint32_t round;
 	enum direction direction;
 	char peer[PEER_NAME_SIZE];
+	char peer_port[IF_NAMESIZE];     /* empty if none was found */
 	uint32_t link_mbps;              /* the slower of the two ports; 0 if unknown */
 	double bits_per_second;          /* of payload; NAN if it was not measured */
 	double peer_best;                /* the better pair flow of the peer's port; or NAN */
@@ -68,6 +78,9 @@ struct port_load {
 	     (flow) < (load)->flows + (load)->flow_count; (flow)++)
 
 const char *load_pattern_name(enum load_pattern pattern);
+/* No two of its flows share a link, so each should run at its ports' speed. */
+bool load_pattern_is_uncontended(enum load_pattern pattern);
+bool load_pattern_is_site(enum load_pattern pattern);
 /* At least one of its flows was. */
 bool load_was_measured(const struct port_load *load);
 bool load_was_cut_off(const struct port_load *load);
@@ -76,11 +89,16 @@ double load_rate(const struct port_load *load, enum load_pattern pattern, enum d
 /* NAN if the speed is unknown. */
 double load_link_percent(double bits_per_second, uint32_t link_mbps);
 /* "392 Gbit/s", "15.2 Mbit/s"; "-" for NAN. */
-void load_format_rate(double bits_per_second, char out[RATE_TEXT_SIZE]);
+struct rate_text {
+	char text[RATE_TEXT_SIZE];
+};
+struct rate_text rate_text(double bits_per_second);
 
 /* The marks that this port saw or was told of; NAN if it could see none. */
 double congestion_marks(const struct congestion *congestion);
 double congestion_pauses(const struct congestion *congestion);
+/* There were marks, pauses or drops. */
+bool congestion_arose(const struct congestion *congestion);
 /* The probes, or the policy, show that gaps come from reordering. */
 bool congestion_is_reordered(const struct congestion *congestion);
 /* At least so many packets to or from this port were lost; NAN if it cannot count them. */

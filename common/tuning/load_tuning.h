@@ -4,6 +4,10 @@
 
 #include "common/tuning/tunable.h"
 
+enum {
+	MOST_LOAD_SECONDS = 20
+};
+
 struct load_tuning {
 	double seconds;          /* of traffic in each round */
 	double relative_percent; /* of what comparable flows reach, below which one is slow */

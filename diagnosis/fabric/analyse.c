@@ -190,6 +190,9 @@ void fleet_analyse(struct fleet *fleet, struct analysis *analysis)
 	pressure_find(&inquiry);
 	path_causes_describe(&inquiry);
 	coverage_note(&inquiry);
+	load_figures_note(&inquiry);
+	lossy_causes_find(&inquiry);
+	slow_causes_find(&inquiry);
 	atlas_note(&atlas);
 	atlas_free(&atlas);
 	causes_rank(&inquiry);

@@ -161,6 +161,10 @@ void localise(struct inquiry *inquiry);
 void pressure_find(struct inquiry *inquiry);
 /* path_causes.c: words the causes that localise() found. */
 void path_causes_describe(struct inquiry *inquiry);
+/* load/: slow_causes.c and lossy_causes.c add causes and word them; figures.c adds up the rates. */
+void slow_causes_find(struct inquiry *inquiry);
+void lossy_causes_find(struct inquiry *inquiry);
+void load_figures_note(struct inquiry *inquiry);
 /* coverage.c: the probe totals, and what was and was not measured. */
 void coverage_note(struct inquiry *inquiry);
 /* worst_links.c: call once the causes are ranked. */

@@ -123,6 +123,14 @@ static struct port_ref far_end(const struct fleet *fleet, uint32_t host, const c
 	return (struct port_ref){ host, fleet_host_port(&fleet->hosts.items[host], port) };
 }
 
+static uint32_t port_of_rail(const struct fleet_host *host, uint32_t rail)
+{
+	array_each(port, &host->ports)
+		if (port->rail == rail && port_kind_has_rdma(port->kind))
+			return (uint32_t)(port - host->ports.items);
+	return FLEET_NONE;
+}
+
 static void resolve_host(const struct fleet *fleet, const struct directory *directory,
 			 struct fleet_host *host)
 {
@@ -132,6 +140,16 @@ static void resolve_host(const struct fleet *fleet, const struct directory *dire
 		if (path->far.host == FLEET_NONE)
 			path->far.host = recall(host, path->peer);
 		path->far = far_end(fleet, path->far.host, path->peer_port);
+	}
+	array_each(sent, &host->transfers) {
+		uint32_t far = recall(host, sent->peer);
+
+		sent->far = far_end(fleet,
+				    far == FLEET_NONE ? look_up(directory, sent->peer, NULL) : far,
+				    sent->peer_port);
+		if (!sent->peer_port[0] && sent->far.host != FLEET_NONE)
+			sent->far.port = port_of_rail(&fleet->hosts.items[sent->far.host],
+						      host->ports.items[sent->port].rail);
 	}
 	array_each(symptom, &host->symptoms) {
 		uint32_t far = symptom->peer[0] ? recall(host, symptom->peer) : FLEET_NONE;

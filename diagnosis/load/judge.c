@@ -32,8 +32,7 @@ static double other_rails(const struct report *report, const struct load_flow *f
 			    count < COUNT_OF(rates))
 				rates[count++] = other->bits_per_second;
 	}
-	qsort(rates, count, sizeof(rates[0]), compare_reals);
-	return count ? rates[count / 2] : NAN;
+	return quantile(rates, count, 0.5);
 }
 
 /* It shows a host that is slow on all its rails. Its other partner may have a faster link. */
@@ -83,10 +82,8 @@ static bool find_shortfall(const struct report *report, const struct load_tuning
 static void append_rate(struct finding *finding, double bits_per_second, uint32_t link_mbps)
 {
 	double percent = load_link_percent(bits_per_second, link_mbps);
-	char rate[RATE_TEXT_SIZE];
 
-	load_format_rate(bits_per_second, rate);
-	TEXT_APPEND(finding->summary, "%s", rate);
+	TEXT_APPEND(finding->summary, "%s", rate_text(bits_per_second).text);
 	if (!isnan(percent))
 		TEXT_APPEND(finding->summary, " (%.*f%% of the link)", percent < 10, percent);
 	finding_add_number(finding, "bits_per_second", round(bits_per_second));
@@ -102,11 +99,9 @@ static void raise_slow(const struct port_load *load, const struct load_flow *flo
 	struct finding *finding =
 		finding_raise(findings, FINDING_LOAD_BANDWIDTH, load->port, "%s%s ",
 			      openings[flow->pattern], sending ? "sends" : "receives");
-	char reference[RATE_TEXT_SIZE];
 
 	append_rate(finding, flow->bits_per_second, flow->link_mbps);
-	load_format_rate(missed->reference, reference);
-	TEXT_APPEND(finding->summary, "; %s %s", missed->what, reference);
+	TEXT_APPEND(finding->summary, "; %s %s", missed->what, rate_text(missed->reference).text);
 	TEXT_COPY(finding->peer, flow->peer);
 	TEXT_COPY(
 		finding->fix,
@@ -123,8 +118,8 @@ static void raise_slow(const struct port_load *load, const struct load_flow *flo
 			   load->congestion.pause_frames[DIRECTION_TX]);
 }
 
-static struct finding *not_tested(finding_list *findings, const char *port, const char *why,
-				  const char *fix)
+struct finding *load_note_untested(finding_list *findings, const char *port, const char *why,
+				   const char *fix)
 {
 	struct finding *finding = finding_unknown(findings, FINDING_LOAD_BANDWIDTH, port,
 						  "bandwidth not tested: %s", why);
@@ -143,20 +138,28 @@ static void note_unmeasured(const struct port_load *load, const struct load_flow
 	for (const struct load_flow *before = load->flows; before < flow; before++)
 		if (isnan(before->bits_per_second) && text_equal(before->peer, flow->peer))
 			return;
-	finding = not_tested(findings, load->port, flow->problem,
-			     "start check --load on all hosts at once, with the same list and "
-			     "policy, and see what the peer reports");
+	finding = load_note_untested(
+		findings, load->port, flow->problem,
+		"start check --load on all hosts at once, with the same list and "
+		"policy, and see what the peer reports");
 	TEXT_COPY(finding->peer, flow->peer);
 }
 
-/* All ports may be equally slow. Without congestion, it was not the fabric that held them back. */
-static bool never_filled(const struct port_load *load, const struct load_flow *flow)
+bool load_never_filled(double bits_per_second, uint32_t link_mbps, bool congested)
 {
-	const struct congestion *seen = &load->congestion;
+	return load_link_percent(bits_per_second, link_mbps) < UNFILLED_PERCENT && !congested;
+}
 
-	return load_link_percent(flow->bits_per_second, flow->link_mbps) < UNFILLED_PERCENT &&
-	       !(congestion_marks(seen) > 0 || congestion_pauses(seen) > 0 ||
-		 congestion_drops(seen) > 0);
+struct finding *load_note_unfilled(finding_list *findings, const char *port)
+{
+	struct finding *finding =
+		finding_unknown(findings, FINDING_LOAD_BANDWIDTH, port,
+				"bandwidth was not shown, as nothing filled the link: ");
+
+	TEXT_COPY(finding->fix,
+		  "check the PCIe links, the IOMMU and the rate limits on both hosts; if "
+		  "this rate is all that they should reach, set load.floor_percent below it");
+	return finding;
 }
 
 static void conclude(const struct port_load *load, const struct load_tuning *tuning,
@@ -175,13 +178,10 @@ static void conclude(const struct port_load *load, const struct load_tuning *tun
 		finding = finding_unknown(findings, FINDING_LOAD_BANDWIDTH, load->port,
 					  "no link speed to hold the floor against: ");
 		TEXT_COPY(finding->fix, "make ethtool show the speed of both ports");
-	} else if (!tuning->floor_percent && never_filled(load, slowest)) {
-		finding = finding_unknown(findings, FINDING_LOAD_BANDWIDTH, load->port,
-					  "bandwidth was not shown, as nothing filled the link: ");
-		TEXT_COPY(
-			finding->fix,
-			"check the PCIe links, the IOMMU and the rate limits on both hosts; if "
-			"this rate is all that they should reach, set load.floor_percent below it");
+	} else if (!tuning->floor_percent &&
+		   load_never_filled(slowest->bits_per_second, slowest->link_mbps,
+				     congestion_arose(&load->congestion))) {
+		finding = load_note_unfilled(findings, load->port);
 	} else {
 		finding = finding_pass(findings, FINDING_LOAD_BANDWIDTH, load->port,
 				       "in pairs, at least ");
@@ -225,10 +225,10 @@ static void require_an_answer(struct report *report)
 
 static void note_refusal(const struct port_load *load, finding_list *findings)
 {
-	not_tested(findings, load->port, load->refusal,
-		   load->changed ? "see the kernel log and the switch port's: a link that "
-				   "drops under load has a bad cable or transceiver"
-				 : "run the load test when the port is idle and sound");
+	load_note_untested(findings, load->port, load->refusal,
+			   load->changed ? "see the kernel log and the switch port's: a link that "
+					   "drops under load has a bad cable or transceiver"
+					 : "run the load test when the port is idle and sound");
 }
 
 void load_judge(const struct load_tuning *tuning, struct report *report)
@@ -254,9 +254,17 @@ void load_judge(const struct load_tuning *tuning, struct report *report)
 	require_an_answer(report);
 }
 
+void load_judge_losslessness(const struct load_tuning *tuning, struct report *report)
+{
+	array_each(load, &report->loads)
+		if (!load->refusal[0])
+			congestion_judge(load, tuning, &report->findings);
+	require_an_answer(report);
+}
+
 void load_judge_absent(const char *why, const char *fix, struct report *report)
 {
-	not_tested(&report->findings, NULL, why, fix);
+	load_note_untested(&report->findings, NULL, why, fix);
 	report_note_unchecked(report, "loss under load");
 	require_an_answer(report);
 }

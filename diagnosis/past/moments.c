@@ -97,14 +97,7 @@ static struct past_cause describe_cause(const struct fleet *fleet, const struct 
 {
 	struct past_cause past = { .from = cause->onset };
 
-	TEXT_COPY(past.key, finding_kinds[cause->finding.id].name);
-	TEXT_APPEND(past.key, "%s", cause->place);
-	if (cause->origin.host != FLEET_NONE)
-		TEXT_APPEND(past.key, " %s %s", fleet->hosts.items[cause->origin.host].name,
-			    cause->finding.port);
-	for (size_t i = 0; i < COUNT_OF(cause->leaves); i++)
-		if (cause->leaves[i] != FLEET_NONE)
-			TEXT_APPEND(past.key, " %s", fleet->leaves.items[cause->leaves[i]].name);
+	cause_format_key(fleet, cause, past.key, sizeof(past.key));
 	if (cause->origin.host != FLEET_NONE)
 		*host = fleet->hosts.items[cause->origin.host].name;
 	else if (cause->victims.count)

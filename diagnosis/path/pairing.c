@@ -94,6 +94,17 @@ size_t pairing_find(const struct host_offer *host, const struct port_offer *ours
 	return count;
 }
 
+bool pairing_mutual(const struct host_offer *host, const struct port_offer *ours,
+		    const struct host_offer *peer, struct pair *found)
+{
+	struct pair pairs[MAX_PORT_GIDS];
+
+	if (!pairing_find(host, ours, peer, pairs))
+		return false;
+	*found = pairs[0];
+	return pairing_find(peer, found->port, host, pairs) && pairs[0].port == ours;
+}
+
 bool pairing_across(const struct port_offer *ours, const struct port_offer *theirs,
 		    struct pair *pair)
 {

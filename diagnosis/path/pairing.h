@@ -20,6 +20,10 @@ struct pair {
 size_t pairing_find(const struct host_offer *host, const struct port_offer *ours,
 		    const struct host_offer *peer, struct pair pairs[MAX_PORT_GIDS]);
 
+/* The first of those, if the peer's port chooses ours too: else one end would wait in vain. */
+bool pairing_mutual(const struct host_offer *host, const struct port_offer *ours,
+		    const struct host_offer *peer, struct pair *found);
+
 /*
  * The one pair from `ours` to a port of another rail: on a subnet of both if there is one, else in
  * the first address family of both. False if `theirs` is in another class, as a storage port may

@@ -4,6 +4,7 @@
 #include <event2/bufferevent.h>
 #include <event2/listener.h>
 #include <stdbool.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 
@@ -242,14 +243,17 @@ static struct connection *worst_reader(const struct http_queue *queue)
 	struct connection *worst = NULL;
 	struct connection *connection;
 	struct client *client;
+	size_t largest = 0;
 	size_t unsent = 0;
 
 	queue_each_connection(connection, client, queue) {
 		unsent += unsent_by(connection);
+		largest = MAX(largest, unsent_by(connection));
 		if (unsent_by(connection) && (!worst || client->count > worst->client->count))
 			worst = connection;
 	}
-	return unsent > MAX_UNSENT_BYTES ? worst : NULL;
+	/* One answer about a large cluster may be more than that by itself. */
+	return unsent > MAX(MAX_UNSENT_BYTES, 2 * largest) ? worst : NULL;
 }
 
 static struct connection *next_in_line(const struct http_queue *queue)

@@ -89,6 +89,14 @@ int http_listen(const char *address, uint16_t *port, struct error *err)
 	return fd < 0 ? error_system(err, fd, "cannot listen on %s", address) : fd;
 }
 
+bool http_answer_ok(void *context, const char *query, FILE *body)
+{
+	(void)context;
+	(void)query;
+	fputs("ok\n", body);
+	return true;
+}
+
 static void reply(struct evhttp_request *request, int status, const char *content_type,
 		  const char *text, size_t length)
 {
@@ -211,6 +219,12 @@ static bool may_pass(struct http_server *server, struct evhttp_request *request)
 	return true;
 }
 
+/* A page tells as much as the JSON behind it. */
+static bool is_guarded(const char *path)
+{
+	return text_starts_with(path, GUARDED_PATHS) || text_equal(path, "/");
+}
+
 static void serve(struct evhttp_request *request, void *context)
 {
 	struct http_server *server = context;
@@ -221,7 +235,7 @@ static void serve(struct evhttp_request *request, void *context)
 		route++;
 	if (!route->path)
 		evhttp_send_error(request, HTTP_NOTFOUND, NULL);
-	else if (!text_starts_with(route->path, GUARDED_PATHS) || may_pass(server, request))
+	else if (!is_guarded(route->path) || may_pass(server, request))
 		answer(server, route, request);
 }
 

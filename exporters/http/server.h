@@ -21,6 +21,9 @@ struct http_route {
 	bool (*answer)(void *context, const char *query, FILE *body);
 };
 
+/* The answer of a route that only shows that the loop runs. */
+bool http_answer_ok(void *context, const char *query, FILE *body);
+
 enum admission {
 	ADMISSION_REFUSED,
 	ADMISSION_PENDING,   /* the request waits for http_server_reconsider() */
@@ -40,8 +43,8 @@ int http_listen(const char *address, uint16_t *port, struct error *err);
 struct http_server *http_server_new(struct event_base *loop, int socket_fd,
 				    const struct http_route *routes, void *context);
 /*
- * Call before the loop runs. The routes under /v1/ go by `tokens`, which outlives the server and
- * may change; while there are none, by `admit`.
+ * Call before the loop runs. The route / and those under /v1/ go by `tokens`, which outlives the
+ * server and may change; while there are none, by `admit`.
  */
 void http_server_guard(struct http_server *server, const struct tokens *tokens,
 		       http_admit_fn *admit, void *context);

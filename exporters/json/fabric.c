@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/json/put.h"
 #include "common/json/report.h"
+#include "exporters/json/load.h"
 #include "exporters/terminal/fabric.h"
 
 enum {
@@ -62,37 +63,19 @@ static void put_port_ref(struct json_object *object, const struct fleet *fleet, 
 	json_put_text(object, "port", fleet_port_at(fleet, ref)->name);
 }
 
-/* The leaves that it blames; else its origin's, or its victims'. */
 static void put_switches(struct json_object *object, const struct fleet *fleet,
 			 const struct cause *cause)
 {
 	struct json_object *list = json_put_array(object, "leaves");
-	bool *listed = must_alloc(fleet->leaves.count, sizeof(*listed));
-	const char *first = "";
+	bool *listed = cause_leaves(fleet, cause);
+	const char *name = cause_switch(fleet, cause);
 
-	for (size_t i = 0; i < COUNT_OF(cause->leaves); i++)
-		if (cause->leaves[i] != FLEET_NONE)
-			listed[cause->leaves[i]] = true;
-	if (cause->origin.port != FLEET_NONE &&
-	    fleet_port_at(fleet, cause->origin)->leaf != FLEET_NONE)
-		listed[fleet_port_at(fleet, cause->origin)->leaf] = true;
-	array_each(ref, &cause->victims)
-		if (cause->leaves[0] == FLEET_NONE && cause->origin.host == FLEET_NONE &&
-		    fleet_port_at(fleet, *ref)->leaf != FLEET_NONE)
-			listed[fleet_port_at(fleet, *ref)->leaf] = true;
-	for (size_t leaf = fleet->leaves.count; leaf--;)
-		first = listed[leaf] ? fleet->leaves.items[leaf].name : first;
 	for (size_t leaf = 0; leaf < fleet->leaves.count; leaf++)
 		if (listed[leaf])
 			json_object_array_add(
 				list, json_object_new_string(fleet->leaves.items[leaf].name));
-	if (json_object_array_length(list) > 2 ||
-	    finding_evidence(&cause->finding, "candidates")[0])
-		first = "";
-	if (cause->place[0])
-		first = finding_evidence(&cause->finding, "switch");
-	if (first[0] || cause->origin.host == FLEET_NONE)
-		json_put_text(object, "switch", first);
+	if (name[0] || cause->origin.host == FLEET_NONE)
+		json_put_text(object, "switch", name);
 	free(listed);
 }
 
@@ -170,7 +153,7 @@ static void print_findings(struct writer *writer, const struct analysis *analysi
 	close_list(writer);
 }
 
-static void print_hosts(struct writer *writer)
+static void print_hosts(struct writer *writer, const struct analysis *analysis)
 {
 	open_list(writer, "hosts");
 	array_each(host, &writer->fleet->hosts) {
@@ -183,6 +166,13 @@ static void print_hosts(struct writer *writer)
 		if (fabs(host->clock_offset) > 0)
 			json_put_real(object, "clock_offset", host->clock_offset, 0);
 		put_any_text(object, "problem", host->problem);
+		if (analysis->grades.count) {
+			const struct host_grade *grade =
+				&analysis->grades.items[host - writer->fleet->hosts.items];
+
+			json_put_text(object, "grade", grade_name(grade->grade));
+			put_any_text(object, "reason", grade->reason);
+		}
 		print_item(writer, object);
 	}
 	close_list(writer);
@@ -242,7 +232,7 @@ static void put_probes(struct json_object *object, const struct probe_totals *pr
 	put_positive(object, "rtt_median_seconds", probes->rtt_median_seconds, 9);
 }
 
-static void print_ports(struct writer *writer, const struct fleet_host *host)
+static void print_ports(struct writer *writer, const struct fleet_host *host, bool with_hardware)
 {
 	array_each(port, &host->ports) {
 		struct json_object *object = must(json_object_new_object());
@@ -255,6 +245,8 @@ static void print_ports(struct writer *writer, const struct fleet_host *host)
 		put_any_text(object, "switch_port", port->switch_port);
 		json_put_text(object, "status", status_name(port->status));
 		put_probes(object, &port->probes);
+		if (with_hardware)
+			json_put_port_load(object, port);
 		print_item(writer, object);
 	}
 }
@@ -375,13 +367,19 @@ void fabric_print_json(FILE *out, const struct fleet *fleet, const struct analys
 		fleet->window_seconds);
 	print_findings(&writer, analysis);
 	print_coverage(&writer, analysis);
+	if (analysis->changes.count)
+		print_notes(&writer, "changes", analysis->changes.items, analysis->changes.count);
+	if (analysis->load.ports) {
+		fputs(",\n  \"load\": ", out);
+		print_value(out, load_figures_to_json(fleet, &analysis->load));
+	}
 	print_links(&writer, analysis);
-	print_hosts(&writer);
+	print_hosts(&writer, analysis);
 	print_leaves(&writer);
 	print_routers(&writer);
 	open_list(&writer, "ports");
 	array_each(host, &fleet->hosts)
-		print_ports(&writer, host);
+		print_ports(&writer, host, analysis->load.ports || analysis->grades.count);
 	close_list(&writer);
 	open_list(&writer, "paths");
 	array_each(host, &fleet->hosts)

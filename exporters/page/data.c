@@ -87,6 +87,8 @@ static void put_port(struct json_object *object, const struct fleet_host *host, 
 	put_index(object, "leaf", port->leaf);
 	put_index(object, "cause", port->cause);
 	put_probes(object, &port->probes);
+	if (port_throughput_rate(&port->throughput) > 0)
+		json_put_real(object, "rate", port_throughput_rate(&port->throughput), 0);
 	if (port->kind == PORT_MEMBER || port->kind == PORT_VLAN)
 		json_put_text(object, "parent", port->parent);
 	if (port->switch_port[0])

@@ -1,5 +1,7 @@
 #include "exporters/page/fabric_html.h"
 
+#include <inttypes.h>
+
 #include "config.h"
 #include "exporters/page/page.h"
 
@@ -19,6 +21,7 @@ EMBED(page_style, ASSET("page.css"));
 EMBED(page_figures, ASSET("figures.html"));
 EMBED(page_scripts, ASSET("fleet.js") ASSET("draw.js") ASSET("host.js") ASSET("topology.js")
 			    ASSET("routers.js") ASSET("heat.js") ASSET("timeline.js"));
+EMBED(page_live_script, ASSET("live.js"));
 
 static const char *verdict_words(enum verdict verdict)
 {
@@ -31,15 +34,16 @@ static const char *verdict_words(enum verdict verdict)
 	return words[verdict];
 }
 
-static void print_head(FILE *out, const struct analysis *analysis)
+static void print_head(FILE *out, const struct analysis *analysis, bool live)
 {
 	HTML(out,
 	     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-	     "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+	     "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:@\">\n"
 	     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	     "<link rel=\"icon\" href=\"data:,\">\n<title>@: @</title>\n",
-	     verdict_words(analysis->verdict), analysis->headline);
+	     live ? "; connect-src 'self'" : "", verdict_words(analysis->verdict),
+	     analysis->headline);
 	fprintf(out, "<style>\n%s</style>\n</head>\n", page_style);
 }
 
@@ -72,15 +76,19 @@ static void print_coverage(FILE *out, const struct analysis *analysis)
 	fputs("</section>\n", out);
 }
 
-void fabric_html_print(FILE *out, const struct fleet *fleet, const struct analysis *analysis)
+void fabric_html_print(FILE *out, const struct fleet *fleet, const struct analysis *analysis,
+		       const struct live_page *live)
 {
 	/* With no cause to name, what the verdict rests on is the answer. */
 	bool coverage_first = !analysis->causes.count;
 
-	print_head(out, analysis);
+	print_head(out, analysis, live);
 	fputs("<body>\n", out);
 	print_verdict(out, fleet, analysis);
 	page_print_findings(out, fleet, analysis);
+	if (live)
+		page_print_causes_over_time(out, live->timeline, live->now);
+	page_print_acceptance(out, fleet, analysis);
 	if (coverage_first)
 		print_coverage(out, analysis);
 	fputs(page_figures, out);
@@ -92,5 +100,10 @@ void fabric_html_print(FILE *out, const struct fleet *fleet, const struct analys
 	page_print_data(out, fleet, analysis);
 	fputs("</script>\n", out);
 	fprintf(out, "<script type=\"module\">\n%s</script>\n", page_scripts);
+	if (live)
+		fprintf(out,
+			"<script type=\"module\" id=\"live\" data-edition=\"%" PRIu64
+			"\">\n%s</script>\n",
+			live->edition, page_live_script);
 	fputs("</body>\n</html>\n", out);
 }

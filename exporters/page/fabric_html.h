@@ -4,8 +4,17 @@
 
 #include <stdio.h>
 
-#include "common/model/analysis.h"
+#include "common/model/cluster/timeline.h"
 
-void fabric_html_print(FILE *out, const struct fleet *fleet, const struct analysis *analysis);
+/* What the page of a service has beside. */
+struct live_page {
+	const cause_timeline *timeline;
+	uint64_t edition; /* the page loads itself again when /edition gives another */
+	double now;
+};
+
+/* `live` may be NULL. */
+void fabric_html_print(FILE *out, const struct fleet *fleet, const struct analysis *analysis,
+		       const struct live_page *live);
 
 #endif

@@ -24,6 +24,8 @@ const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1
 const brief = (value) => String(Number(value.toPrecision(value < 100 ? 2 : 3)));
 const percent = (share) => `${brief(share * 100)}%`;
 const microseconds = (us) => (us < 1000 ? `${brief(us)} µs` : `${brief(us / 1000)} ms`);
+const bitRate = (bits) =>
+  (bits < 1e9 ? `${brief(bits / 1e6)} Mbit/s` : `${brief(bits / 1e9)} Gbit/s`);
 const portName = (port) => `${port.host.name} ${port.name}`;
 const leafWords = (leaf) => (leaf.source === "ttl" ? `the leaf of ${leaf.name}` : leaf.name);
 const lossOf = (probes) => (probes.sent ? (probes.lost ?? 0) / probes.sent : undefined);
@@ -68,6 +70,7 @@ function describeCell(cell) {
   if (cell.host.silent) return [cell.host.name, `no report: ${cell.host.silent}`];
   if (cell.name === undefined) return [cell.host.name, "no port on this rail"];
   const trip = cell.median && `round trip ${microseconds(cell.median)}`;
-  return [portName(cell), stateWords(cell), cableWords(cell), lossWords(cell), trip];
+  return [portName(cell), stateWords(cell), cableWords(cell), lossWords(cell), trip,
+    cell.rate && bitRate(cell.rate)];
 }
 

@@ -2,6 +2,7 @@
 
 const LOSS_STEPS = [0, 0.001, 0.01, 0.1];
 const LATENCY_STEPS = [2, 4, 10, 100]; // times the typical port's
+const SLOWNESS_STEPS = [1 / 0.9, 1 / 0.75, 2, 1 / 0.3]; // the typical rate over the port's
 const RAIL_LABEL_WIDTH = 52;
 const WORST_LISTED = 5;
 
@@ -89,9 +90,9 @@ function drawHeatMap(id, map) {
     [strips[strips.length], bottom] =
       drawStrip(hosts.slice(first, first + scale.columns), bottom, scale, map);
   const levels = map.steps.map((step, index) =>
-    [`heat${index + 1}`, step ? `over ${map.format(step)}` : "some"]);
+    [`heat${index + 1}`, step ? `${map.beyond ?? "over"} ${map.format(step)}` : "some"]);
   return show(id,
-    legend([["fine", map.fine], ...levels, ["suspect", "low, but the port is in trouble"],
+    legend([["fine", map.fine], ...levels, ["suspect", "reads well, but the port is in trouble"],
       ["unmeasured", PORT_STATES.unmeasured], ["silent", PORT_STATES.silent]]),
     picture(bottom, `Heat map of ${id}`, ...strips), worstPorts(map));
 }
@@ -109,6 +110,22 @@ function drawLatency(statistic) {
   return drawHeatMap("latency", { valueOf, steps, format: microseconds, fine, window });
 }
 
+// By the inverse of the rate, so that here too the greater value is the worse.
+function drawBandwidth() {
+  const rates = railPorts.map((port) => port.rate).filter(Boolean).sort((a, b) => a - b);
+  if (!rates.length) return;
+  const typical = rates[Math.floor(rates.length / 2)];
+  drawHeatMap("bandwidth", {
+    valueOf: (port) => port.rate && 1 / port.rate,
+    steps: SLOWNESS_STEPS.map((step) => step / typical),
+    format: (inverse) => bitRate(1 / inverse),
+    beyond: "under",
+    fine: `near the typical ${bitRate(typical)}`,
+    window: "Each port's best flow, in its slower direction",
+  });
+}
+
+drawBandwidth();
 const statistic = document.querySelector("#latency select");
 statistic.addEventListener("change", () => drawLatency(statistic.value));
 drawHeatMap("loss", { valueOf: lossOf, steps: LOSS_STEPS, format: percent, fine: "none lost",

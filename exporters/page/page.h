@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "common/model/analysis.h"
+#include "common/model/cluster/timeline.h"
 
 /* Prints `markup`, with each @ replaced by the next string, escaped for text or an attribute. */
 #define HTML(out, markup, ...) html_fill(out, markup, (const char *[]){ __VA_ARGS__, NULL })
@@ -23,6 +23,9 @@ const char *standing(enum status status, bool waived);
 
 /* The causes, the hosts that gave no report, and the findings that no cause explains. */
 void page_print_findings(FILE *out, const struct fleet *fleet, const struct analysis *analysis);
+/* The hosts that are not good, the changes since the baseline, and the comparisons. */
+void page_print_acceptance(FILE *out, const struct fleet *fleet, const struct analysis *analysis);
+void page_print_causes_over_time(FILE *out, const cause_timeline *timeline, double now);
 /* What the scripts draw, as JSON that is safe inside a script element. */
 void page_print_data(FILE *out, const struct fleet *fleet, const struct analysis *analysis);
 

@@ -129,12 +129,22 @@ static void print_series(void *context, const struct series *series)
 	put_text(printer, "\n");
 }
 
-void metrics_print(FILE *out, const struct metric_source *source)
+void metrics_print_with(FILE *out, metric_walk_fn *walk, const void *source)
 {
 	struct printer printer = { .out = out };
 
-	metrics_visit(source, &(struct metric_visitor){ print_metric, print_series, &printer });
+	walk(source, &(struct metric_visitor){ print_metric, print_series, &printer });
 	flush(&printer);
+}
+
+static void walk_report(const void *source, const struct metric_visitor *visitor)
+{
+	metrics_visit(source, visitor);
+}
+
+void metrics_print(FILE *out, const struct metric_source *source)
+{
+	metrics_print_with(out, walk_report, source);
 }
 
 struct builder {

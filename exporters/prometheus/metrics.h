@@ -7,6 +7,12 @@
 
 #include "exporters/prometheus/metric_table.h"
 
+#define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+typedef void metric_walk_fn(const void *source, const struct metric_visitor *visitor);
+
+/* The text format of any source's metrics. */
+void metrics_print_with(FILE *out, metric_walk_fn *walk, const void *source);
 void metrics_print(FILE *out, const struct metric_source *source);
 /* The caller releases it with json_object_put(). */
 struct json_object *metrics_to_json(const struct metric_source *source);

@@ -195,6 +195,25 @@ static void print_links(FILE *out, const struct fleet *fleet, const struct analy
 		fprintf(out, "and %zu more; --repairs FILE lists them\n", count - MOST_LINKS);
 }
 
+static void print_acceptance(FILE *out, const struct analysis *analysis, bool all)
+{
+	size_t hosts[GRADE_BAD + 1] = { 0 };
+	struct grid grid = { .columns = 2 };
+
+	for (size_t i = 0; i < analysis->changes.count && (all || i < MOST_CAUSES); i++)
+		grid_add_labelled(&grid, COLOUR_YELLOW, i ? "" : "changed", "%s",
+				  analysis->changes.items[i].text);
+	if (!all && analysis->changes.count > MOST_CAUSES)
+		grid_add_labelled(&grid, COLOUR_NONE, "", "and %zu more; --verbose lists them",
+				  analysis->changes.count - MOST_CAUSES);
+	array_each(host, &analysis->grades)
+		hosts[host->grade]++;
+	if (analysis->grades.count)
+		grid_add_labelled(&grid, COLOUR_BOLD, "hosts", "%zu good, %zu bad, %zu unproven",
+				  hosts[GRADE_GOOD], hosts[GRADE_BAD], hosts[GRADE_UNPROVEN]);
+	grid_print(out, &grid);
+}
+
 static void print_coverage(FILE *out, const struct analysis *analysis)
 {
 	struct grid grid = { .columns = 2 };
@@ -265,5 +284,6 @@ void fabric_print_text(FILE *out, const struct fleet *fleet, const struct analys
 	add_missing(&grid, fleet, all);
 	grid_print(out, &grid);
 	print_links(out, fleet, analysis, all);
+	print_acceptance(out, analysis, all);
 	print_verdict(out, analysis);
 }

@@ -101,13 +101,12 @@ void table_print_findings(FILE *out, const struct report *report)
 static void add_rate(struct grid *grid, double bits_per_second, uint32_t link_mbps)
 {
 	double percent = load_link_percent(bits_per_second, link_mbps);
-	char rate[RATE_TEXT_SIZE];
+	struct rate_text rate = rate_text(bits_per_second);
 
-	load_format_rate(bits_per_second, rate);
 	if (isnan(percent))
-		grid_add(grid, COLOUR_NONE, "%s", rate);
+		grid_add(grid, COLOUR_NONE, "%s", rate.text);
 	else
-		grid_add(grid, COLOUR_NONE, "%s %.0f%%", rate, percent);
+		grid_add(grid, COLOUR_NONE, "%s %.0f%%", rate.text, percent);
 }
 
 static void add_count(struct grid *grid, double count, enum colour if_any)

@@ -60,7 +60,7 @@ void child_close_all_but(int kept)
 	closedir(open_ones);
 }
 
-static int spawn(const struct child *child, int output_fd, pid_t *pid)
+int child_start(const struct child *child, const int standard[3], pid_t *pid)
 {
 	static char *const environment[] = { "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C",
 					     NULL };
@@ -73,18 +73,20 @@ static int spawn(const struct child *child, int output_fd, pid_t *pid)
 	sigemptyset(&none);
 	sigfillset(&all);
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (standard[fd] < 0)
+			posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+		else
+			posix_spawn_file_actions_adddup2(&actions, standard[fd], fd);
+	}
 	posix_spawn_file_actions_adddup2(&actions, child->inherited_fd, child->inherited_fd);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	/* Its own session: Ctrl-C does not reach it, and one signal ends all that it started. */
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
 						      POSIX_SPAWN_SETSIGDEF);
-	error = posix_spawn(pid, child->argv[0], &actions, &attributes, (char *const *)child->argv,
-			    environment);
+	error = posix_spawnp(pid, child->argv[0], &actions, &attributes, (char *const *)child->argv,
+			     child->users_own ? environ : environment);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	return -error;
@@ -147,7 +149,11 @@ int child_run(const struct child *child, char **output, struct error *err)
 	int output_fd = memfd_create("tool-output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	int status = 0;
 	pid_t pid = 0;
-	int rc = output_fd < 0 ? -errno : spawn(child, output_fd, &pid);
+	int rc = output_fd < 0
+			 ? -errno
+			 : child_start(child,
+				       (int[]){ -1, output_fd, child->users_own ? -1 : output_fd },
+				       &pid);
 
 	if (rc < 0)
 		error_system(err, rc, "cannot run %s", child->argv[0]);

@@ -61,3 +61,13 @@ int privilege_drop(struct error *err)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	return getppid() == parent ? 0 : error_set(err, -ESRCH, "the parent process has ended");
 }
+
+uint64_t privilege_raise_descriptors(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0
+		       ? limit.rlim_max
+		       : limit.rlim_cur;
+}

@@ -2,6 +2,8 @@
 #ifndef ROCEGUARD_HOST_SYSTEM_PRIVILEGE_H
 #define ROCEGUARD_HOST_SYSTEM_PRIVILEGE_H
 
+#include <stdint.h>
+
 #include "common/base/error.h"
 
 /*
@@ -11,5 +13,7 @@
 int privilege_drop(struct error *err);
 /* Only the change of user, with no way back. */
 int privilege_give_up(struct error *err);
+/* Raises the limit on open files as far as it may go, and returns it. */
+uint64_t privilege_raise_descriptors(void);
 
 #endif

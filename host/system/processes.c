@@ -1,7 +1,9 @@
 #include "host/system/processes.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
@@ -59,4 +61,25 @@ void processes_each(process_fn *visit, void *context)
 	}
 	array_free(&skipped);
 	closedir(processes);
+}
+
+double processors_busy_seconds(void)
+{
+	enum {
+		IDLE = 3,
+		IOWAIT,
+		SOFTIRQ = 6
+	};
+	uint64_t ticks = 0;
+	char line[256];
+	char *at = line + strlen("cpu ");
+
+	if (file_read_text(line, sizeof(line), "/proc/stat") < 0 || !text_starts_with(line, "cpu "))
+		return NAN;
+	for (int column = 0; column <= SOFTIRQ; column++) {
+		uint64_t spent = strtoull(at, &at, 10);
+
+		ticks += column == IDLE || column == IOWAIT ? 0 : spent;
+	}
+	return (double)ticks / (double)sysconf(_SC_CLK_TCK);
 }

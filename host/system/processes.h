@@ -8,5 +8,8 @@ typedef void process_fn(void *context, pid_t pid, const char *command);
 
 /* Kernel threads may be left out. */
 void processes_each(process_fn *visit, void *context);
+/* What all processors have spent on work since the boot, interrupts included; NAN if it is not
+ * known. */
+double processors_busy_seconds(void);
 
 #endif

@@ -48,7 +48,7 @@ enum match match_patterns(const struct patterns *patterns, const struct names *n
 	return best;
 }
 
-bool match_port(const struct patterns *patterns, const struct port *port)
+enum match match_port_closely(const struct patterns *patterns, const struct port *port)
 {
 	struct address addresses[MAX_PORT_GIDS];
 	struct names names = { port->name, port->rdma, port->pci, addresses,
@@ -56,7 +56,12 @@ bool match_port(const struct patterns *patterns, const struct port *port)
 
 	for (size_t i = 0; i < port->observed.gid_count; i++)
 		addresses[i] = port->observed.gids[i].address;
-	return match_patterns(patterns, &names) != MATCH_NONE;
+	return match_patterns(patterns, &names);
+}
+
+bool match_port(const struct patterns *patterns, const struct port *port)
+{
+	return match_port_closely(patterns, port) != MATCH_NONE;
 }
 
 const struct port_policy *match_policy_of(const struct policy *policy, const struct port *port,

@@ -26,6 +26,7 @@ enum match {
 
 enum match match_pattern(const char *pattern, const struct names *names);
 enum match match_patterns(const struct patterns *patterns, const struct names *names);
+enum match match_port_closely(const struct patterns *patterns, const struct port *port);
 bool match_port(const struct patterns *patterns, const struct port *port);
 /* The last override that means the port or its parent, which may be NULL; else the policy's own. */
 const struct port_policy *match_policy_of(const struct policy *policy, const struct port *port,

@@ -9,7 +9,8 @@
 
 enum {
 	RESOLVE_MS = 3000,
-	ACK_TIMEOUT = 17, /* 537 ms */
+	ACK_TIMEOUT = 17,         /* 537 ms */
+	CROWDED_ACK_TIMEOUT = 19, /* 2.1 s, so that long queues bring on no resending */
 	RETRIES = 7,
 };
 
@@ -48,11 +49,10 @@ static bool create_qp(const struct load_endpoint *endpoint, struct connection *c
 static void resolve(const struct load_endpoint *endpoint, struct connection *connection)
 {
 	const struct load_partner *partner = &connection->link->partner;
-	struct sockaddr_storage local = load_endpoint_socket_address(&partner->local, 0);
-	struct sockaddr_storage remote =
-		load_endpoint_socket_address(&partner->remote, partner->service);
+	struct sockaddr_storage local = address_to_socket(&partner->local, 0);
+	struct sockaddr_storage remote = address_to_socket(&partner->remote, partner->service);
 	uint8_t tos = endpoint_tos(endpoint->endpoint, PROBE_CLASS_ROCE);
-	uint8_t timeout = ACK_TIMEOUT;
+	uint8_t timeout = partner->crowded ? CROWDED_ACK_TIMEOUT : ACK_TIMEOUT;
 
 	if (rdma_create_id(endpoint->events, &connection->id, connection, RDMA_PS_TCP) < 0 ||
 	    rdma_set_option(connection->id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, 1) < 0) {

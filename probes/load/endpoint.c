@@ -6,28 +6,13 @@
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
 #include "probes/load/endpoint.h"
 #include "probes/load/endpoint_private.h"
-
-struct sockaddr_storage load_endpoint_socket_address(const struct address *address,
-						     uint16_t service)
-{
-	struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons(service) };
-	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = htons(service) };
-	struct sockaddr_storage storage = { 0 };
-
-	memcpy(&ipv4.sin_addr, address->bytes + 12, sizeof(ipv4.sin_addr));
-	memcpy(&ipv6.sin6_addr, address->bytes, sizeof(ipv6.sin6_addr));
-	if (address_is_ipv4(address))
-		memcpy(&storage, &ipv4, sizeof(ipv4));
-	else
-		memcpy(&storage, &ipv6, sizeof(ipv6));
-	return storage;
-}
 
 bool load_endpoint_owns(const struct load_endpoint *endpoint, const struct rdma_cm_id *id)
 {
@@ -38,7 +23,7 @@ bool load_endpoint_owns(const struct load_endpoint *endpoint, const struct rdma_
 static int listen_at(struct load_endpoint *endpoint, const struct address *address,
 		     uint16_t service, struct rdma_cm_id **id, struct error *err)
 {
-	struct sockaddr_storage local = load_endpoint_socket_address(address, service);
+	struct sockaddr_storage local = address_to_socket(address, service);
 	struct address_text text = address_text(address, false);
 
 	if (rdma_create_id(endpoint->events, id, NULL, RDMA_PS_TCP) < 0 ||
@@ -232,10 +217,29 @@ void load_endpoint_result(const struct load_endpoint *endpoint, size_t host, str
 	}
 }
 
+void load_endpoint_sent(const struct load_endpoint *endpoint, size_t host, unsigned round,
+			struct transfer *transfer)
+{
+	double trips[KEPT_ROUND_TRIPS];
+
+	for (size_t i = 0; i < endpoint->link_count; i++) {
+		const struct load_link *link = &endpoint->links[i];
+		size_t count = MIN(link->replies.arrived, KEPT_ROUND_TRIPS);
+
+		if (link->partner.host != host || isnan(link->rates[DIRECTION_TX][round]))
+			continue;
+		memcpy(trips, link->round_trips, sizeof(trips));
+		transfer->bits_per_second = link->rates[DIRECTION_TX][round];
+		transfer->weakest = link->weakest;
+		transfer->rtt_median_seconds = quantile(trips, count, 0.5);
+		transfer->rtt_p99_seconds = quantile(trips, count, 0.99);
+	}
+}
+
 void load_endpoint_count_probes(const struct load_endpoint *endpoint, struct congestion *congestion)
 {
-	congestion->probes = (double)endpoint->probes;
-	congestion->marked_probes = (double)endpoint->marked_probes;
+	congestion->probes += (double)endpoint->probes;
+	congestion->marked_probes += (double)endpoint->marked_probes;
 	for (size_t i = 0; i < endpoint->link_count; i++) {
 		const struct load_link *link = &endpoint->links[i];
 		uint32_t mtu = endpoint_mtu_at(endpoint->endpoint, &link->partner.local);

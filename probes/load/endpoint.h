@@ -7,6 +7,7 @@
 #define ROCEGUARD_PROBES_LOAD_ENDPOINT_H
 
 #include "common/base/error.h"
+#include "common/model/cluster/transfer.h"
 #include "common/model/offer.h"
 #include "probes/load/rounds.h"
 
@@ -14,7 +15,13 @@ struct load_endpoint;
 
 struct load_endpoint_round {
 	unsigned number;
-	struct load_round part;
+	enum load_pattern pattern;
+	size_t targets[MAX_LOAD_PARTNERS]; /* hosts */
+	size_t target_count;
+	size_t sources[MAX_LOAD_PARTNERS];
+	size_t source_count;
+	bool witnessed; /* probes go beside the first target's data */
+	unsigned pings; /* so many go before it, one at a time */
 	int64_t duration_ns;
 	int64_t deadline_ns;
 };
@@ -42,6 +49,10 @@ void load_endpoint_linger(struct load_endpoint *endpoint, int64_t until_ns);
 /* Fills what was measured of a flow with a partner that was added, or else its problem. */
 void load_endpoint_result(const struct load_endpoint *endpoint, size_t host,
 			  struct load_flow *flow);
+/* The same in detail, for the last flow that it sent to that partner. */
+void load_endpoint_sent(const struct load_endpoint *endpoint, size_t host, unsigned round,
+			struct transfer *transfer);
+/* Adds to the counts. */
 void load_endpoint_count_probes(const struct load_endpoint *endpoint,
 				struct congestion *congestion);
 

@@ -12,6 +12,7 @@
 enum {
 	/* Places in each queue beside the data: two signals a round, and the credits. */
 	SIGNAL_SLOTS = 2 * MAX_LOAD_ROUNDS + 8,
+	KEPT_ROUND_TRIPS = 512,
 };
 
 struct load_link;
@@ -22,8 +23,10 @@ struct connection {
 	bool established;
 	uint32_t data_under_way;
 	uint32_t signals_under_way;
-	uint32_t credit; /* messages that the peer has room for */
-	uint32_t owed;   /* messages taken since our last credit */
+	uint32_t credit;             /* messages that the peer has room for */
+	uint32_t owed;               /* messages taken since our last credit */
+	uint64_t acknowledged_bytes; /* of this round's flow */
+	int64_t acknowledged_ns;
 };
 
 /* All the connections to one partner. Signals but credit travel on the first. */
@@ -42,8 +45,9 @@ struct load_link {
 	struct witness_tally replies;
 	double flow_bytes[DIRECTION_COUNT]; /* of all rounds; for those received, an estimate */
 
-	uint64_t acknowledged_bytes;
-	uint32_t ready_rounds; /* a bit each */
+	double round_trips[KEPT_ROUND_TRIPS]; /* the latest, in seconds */
+	double weakest;                       /* as in struct transfer */
+	uint32_t ready_rounds;                /* a bit each */
 	double rates[DIRECTION_COUNT][MAX_LOAD_ROUNDS];
 	double peer_best;
 };
@@ -82,8 +86,6 @@ struct load_endpoint {
 	     (connection) < (link)->connections + LOAD_QPS; (connection)++)
 
 /* endpoint.c */
-struct sockaddr_storage load_endpoint_socket_address(const struct address *address,
-						     uint16_t service);
 /* Whether rdma_cm has bound the id to the endpoint's own device and port. */
 bool load_endpoint_owns(const struct load_endpoint *endpoint, const struct rdma_cm_id *id);
 /* Stops all its traffic for good. The first problem is the one that is kept. */

@@ -164,7 +164,9 @@ static void take_completion(struct load_endpoint *endpoint, const struct ibv_wc 
 	}
 	if (work.kind == WORK_DATA) {
 		connection->data_under_way -= work.messages;
-		link->acknowledged_bytes += (uint64_t)work.messages * link->shape.message_bytes;
+		connection->acknowledged_bytes +=
+			(uint64_t)work.messages * link->shape.message_bytes;
+		connection->acknowledged_ns = clock_now_ns();
 	} else if (work.kind == WORK_SIGNAL) {
 		connection->signals_under_way--;
 	} else {
@@ -232,6 +234,9 @@ static void take_witness(void *context, const struct probe_message *message,
 	endpoint->marked_probes += (arrival->tos & TOS_ECN_MASK) == TOS_CE;
 	if (!link)
 		return;
+	if (message->is_reply)
+		link->round_trips[link->replies.arrived % KEPT_ROUND_TRIPS] =
+			(double)(arrival->at_ns - message->sent_ns) / NS_PER_S;
 	witness_add(message->is_reply ? &link->replies : &link->requests, message->sequence);
 	if (!message->is_reply && link->route)
 		endpoint_send(endpoint->endpoint, link->route, message->reply_to, &reply);

@@ -1,11 +1,15 @@
 #include "probes/load/rounds.h"
 
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "diagnosis/path/pairing.h"
 #include "diagnosis/path/timing.h"
 
 #define ROUND_SPARE_NS (3 * NS_PER_S)
 
 /* Each host sends to the next in the ring: even ones, then odd ones, then an odd ring's last. */
-static unsigned pair_rounds(size_t hosts)
+unsigned load_pair_rounds(size_t hosts)
 {
 	return 2 + hosts % 2;
 }
@@ -67,14 +71,14 @@ static struct load_round halves(size_t hosts, size_t self)
 
 unsigned load_round_count(size_t hosts)
 {
-	return pair_rounds(hosts) + incast_rounds(hosts) + 1;
+	return load_pair_rounds(hosts) + incast_rounds(hosts) + 1;
 }
 
 struct load_round load_round_of(size_t hosts, size_t self, unsigned round)
 {
-	if (round < pair_rounds(hosts))
+	if (round < load_pair_rounds(hosts))
 		return pairs(hosts, self, round);
-	round -= pair_rounds(hosts);
+	round -= load_pair_rounds(hosts);
 	return round < incast_rounds(hosts) ? incast(hosts, self, round) : halves(hosts, self);
 }
 
@@ -105,4 +109,28 @@ size_t load_partners(size_t hosts, size_t self, size_t partners[MAX_LOAD_PARTNER
 int64_t load_round_over_by_ns(unsigned round, double seconds)
 {
 	return LOAD_CONNECT_NS + (round + 1) * (seconds_to_ns(seconds) + ROUND_SPARE_NS);
+}
+
+const char *load_partner_find(const struct host_offer *host, const struct port_offer *ours,
+			      const struct host_offer *peer, struct load_partner *partner)
+{
+	struct pair pair;
+
+	if (!pairing_mutual(host, ours, peer, &pair))
+		return "the peer has no port to pair with this one";
+	if (pair.port->state != OFFER_UP)
+		return "the peer's port is busy, down or faulty";
+	if (pair.port->dscp != ours->dscp)
+		return "the peer has another RoCE DSCP";
+	TEXT_COPY(partner->incarnation, peer->incarnation);
+	partner->port = *pair.port;
+	partner->link_mbps = MIN(ours->speed_mbps, pair.port->speed_mbps);
+	partner->local = pair.local->address;
+	partner->remote = pair.remote->address;
+	return NULL;
+}
+
+uint16_t load_service_beside(uint16_t port)
+{
+	return port == UINT16_MAX ? port - 1 : port + 1;
 }

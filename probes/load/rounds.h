@@ -23,8 +23,13 @@ struct load_round {
 	size_t sources[MAX_INCAST_SENDERS];
 };
 
+/* The TCP and rdma_cm port of the load, for a host whose daemon has that one. */
+uint16_t load_service_beside(uint16_t port);
+
 /* `hosts` is at least 2. */
 unsigned load_round_count(size_t hosts);
+/* They come first, and the rounds of incast follow. */
+unsigned load_pair_rounds(size_t hosts);
 struct load_round load_round_of(size_t hosts, size_t self, unsigned round);
 /* The hosts that `self` meets in any round. Returns how many. */
 size_t load_partners(size_t hosts, size_t self, size_t partners[MAX_LOAD_PARTNERS]);
@@ -36,6 +41,9 @@ size_t load_partners(size_t hosts, size_t self, size_t partners[MAX_LOAD_PARTNER
 #define LOAD_CONNECT_NS (7 * NS_PER_S) /* rdma_cm repeats a lost request after 4.3 s */
 int64_t load_round_over_by_ns(unsigned round, double seconds);
 
+/* The longest that a flow is preceded by probes that go one at a time. */
+#define PINGING_NS (500 * NS_PER_MS)
+
 /* The far end of a link. */
 struct load_partner {
 	size_t host;
@@ -44,8 +52,13 @@ struct load_partner {
 	uint16_t service;   /* its rdma_cm port */
 	uint32_t link_mbps; /* the slower of the two ports; 0 if either is unknown */
 	bool calls_us;
+	bool crowded; /* its flows will share links with many others */
 	struct address local;
 	struct address remote;
 };
+
+/* Fills in all but `host`, `service` and `calls_us`. Returns NULL, or why there can be no link. */
+const char *load_partner_find(const struct host_offer *host, const struct port_offer *ours,
+			      const struct host_offer *peer, struct load_partner *partner);
 
 #endif

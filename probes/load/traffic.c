@@ -39,73 +39,139 @@ static bool has_data_under_way(struct load_link *link)
 }
 
 /* They share the data's queues, and unlike the data they show how they fared. */
-static void send_witnesses(struct load_endpoint *endpoint, struct load_link *link, int64_t now_ns)
+static void send_witnesses(struct load_endpoint *endpoint, struct load_link *link, unsigned count)
 {
 	const struct port_offer *port = &link->partner.port;
 	struct mailbox to = { port->qp[PROBE_CLASS_ROCE], port->qkey };
 
 	if (!link->route || !witness_may_send(&link->replies, link->witnesses_sent))
 		return;
-	for (unsigned i = 0; i < WITNESS_TRAIN; i++) {
+	for (unsigned i = 0; i < count; i++) {
 		struct probe_message probe = { .probe_class = PROBE_CLASS_ROCE,
 					       .flow = witness_flow(link->witnesses_sent),
 					       .bytes = WIRE_HEADER_BYTES,
 					       .sequence = link->witnesses_sent,
-					       .sent_ns = now_ns };
+					       .sent_ns = clock_now_ns() };
 
 		link->witnesses_sent += endpoint_send(endpoint->endpoint, link->route, to, &probe);
 	}
 }
 
-static double rate_since(const struct load_link *link, int64_t begin_ns)
+static void ping(struct load_endpoint *endpoint, struct load_link *link, unsigned count)
 {
-	return (double)link->acknowledged_bytes * 8 * (double)NS_PER_S /
-	       (double)latest_of(clock_now_ns() - begin_ns, 1);
+	int64_t end_ns = clock_now_ns() + PINGING_NS;
+
+	while (link->route && works(link) && link->replies.arrived < count &&
+	       clock_now_ns() < end_ns) {
+		if (link->replies.next == link->witnesses_sent)
+			send_witnesses(endpoint, link, 1);
+		load_endpoint_wait(endpoint, end_ns);
+	}
 }
 
-static void send_from(struct load_endpoint *endpoint, struct load_link *link, int64_t begin_ns,
-		      const struct load_endpoint_round *round)
+static double rate_of(uint64_t bytes, int64_t span_ns)
+{
+	return (double)bytes * 8 * (double)NS_PER_S / (double)latest_of(span_ns, 1);
+}
+
+static uint64_t acknowledged(struct load_link *link)
+{
+	uint64_t bytes = 0;
+
+	each_connection(connection, link)
+		bytes += connection->acknowledged_bytes;
+	return bytes;
+}
+
+static double rate_since(struct load_link *link, int64_t begin_ns)
+{
+	return rate_of(acknowledged(link), clock_now_ns() - begin_ns);
+}
+
+/* The links of a round's targets, without those that were never added. */
+struct targets {
+	size_t count;
+	struct load_link *links[MAX_LOAD_PARTNERS];
+};
+
+static void send_from(struct load_endpoint *endpoint, const struct targets *targets,
+		      int64_t begin_ns, const struct load_endpoint_round *round)
 {
 	int64_t end_ns = earliest_of(begin_ns + round->duration_ns, round->deadline_ns);
-	int64_t probe_ns = round->part.pattern == LOAD_PAIRS ? end_ns : begin_ns;
+	int64_t probe_ns = round->witnessed ? begin_ns : end_ns;
+	bool working = true;
 
-	for (int64_t now_ns = begin_ns; now_ns < end_ns && works(link); now_ns = clock_now_ns()) {
-		link_fill(endpoint, link, load_depth_at(&link->shape, rate_since(link, begin_ns)));
-		if (now_ns >= probe_ns) {
-			send_witnesses(endpoint, link, now_ns);
-			probe_ns = now_ns + witness_period_ns(rate_since(link, begin_ns));
+	for (int64_t now_ns = begin_ns; now_ns < end_ns && working; now_ns = clock_now_ns()) {
+		working = false;
+		for (size_t i = 0; i < targets->count; i++) {
+			struct load_link *link = targets->links[i];
+
+			if (works(link))
+				link_fill(endpoint, link,
+					  load_depth_at(&link->shape, rate_since(link, begin_ns)));
+			working = working || works(link);
 		}
-		load_endpoint_wait(endpoint, earliest_of(end_ns, probe_ns));
+		if (now_ns >= probe_ns) {
+			send_witnesses(endpoint, targets->links[0], WITNESS_TRAIN);
+			probe_ns =
+				now_ns + witness_period_ns(rate_since(targets->links[0], begin_ns));
+		}
+		if (working)
+			load_endpoint_wait(endpoint, earliest_of(end_ns, probe_ns));
 	}
 }
 
 /* A flow counts only if all of it was acknowledged: a peer that dies is not a slow one. */
-static void send_flow(struct load_endpoint *endpoint, struct load_link *link,
-		      const struct load_endpoint_round *round)
+static void finish_flow(struct load_endpoint *endpoint, struct load_link *link, int64_t begin_ns,
+			double rate, const struct load_endpoint_round *round)
 {
 	struct load_signal sent = { .kind = SIGNAL_SENT, .round = round->number };
-	int64_t begin_ns;
+	int64_t drained_ns = begin_ns;
 
-	while (!(link->ready_rounds >> round->number & 1))
-		if (!wait_on(endpoint, link, round->deadline_ns - round->duration_ns,
-			     "the peer did not reach its round in time"))
-			return;
-	begin_ns = clock_now_ns();
-	link->acknowledged_bytes = 0;
-	send_from(endpoint, link, begin_ns, round);
-	sent.bits_per_second = rate_since(link, begin_ns);
 	while (has_data_under_way(link))
 		if (!wait_on(endpoint, link, round->deadline_ns,
 			     "the peer stopped acknowledging data"))
 			return;
-	if (!works(link) || !link->acknowledged_bytes)
+	if (!works(link) || !acknowledged(link))
 		return;
-	link->flow_bytes[DIRECTION_TX] += (double)link->acknowledged_bytes;
+	link->flow_bytes[DIRECTION_TX] += (double)acknowledged(link);
+	link->weakest = INFINITY;
+	each_connection(connection, link) {
+		drained_ns = latest_of(drained_ns, connection->acknowledged_ns);
+		link->weakest = fmin(link->weakest,
+				     LOAD_QPS * rate_of(connection->acknowledged_bytes,
+							connection->acknowledged_ns - begin_ns));
+	}
 	/* Both fall short: the first by messages that had partly left, this by a resent tail. */
-	sent.bits_per_second = fmax(sent.bits_per_second, rate_since(link, begin_ns));
+	sent.bits_per_second = fmax(rate, rate_of(acknowledged(link), drained_ns - begin_ns));
 	link_signal(link, sent);
 	link->rates[DIRECTION_TX][round->number] =
 		load_signal_decode(load_signal_encode(sent)).bits_per_second;
+}
+
+static void send_flows(struct load_endpoint *endpoint, const struct targets *targets,
+		       const struct load_endpoint_round *round)
+{
+	double rates[MAX_LOAD_PARTNERS];
+	int64_t begin_ns;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		struct load_link *link = targets->links[i];
+
+		while (!(link->ready_rounds >> round->number & 1) &&
+		       wait_on(endpoint, link, round->deadline_ns - round->duration_ns,
+			       "the peer did not reach its round in time"))
+			;
+		each_connection(connection, link)
+			connection->acknowledged_bytes = 0;
+	}
+	ping(endpoint, targets->links[0], round->pings);
+	begin_ns = clock_now_ns();
+	send_from(endpoint, targets, begin_ns, round);
+	for (size_t i = 0; i < targets->count; i++)
+		rates[i] = rate_since(targets->links[i], begin_ns);
+	for (size_t i = 0; i < targets->count; i++)
+		finish_flow(endpoint, targets->links[i], begin_ns, rates[i], round);
 }
 
 /* After the pairs, each port tells its partners what it can do. */
@@ -153,27 +219,31 @@ void load_endpoint_linger(struct load_endpoint *endpoint, int64_t until_ns)
 
 void load_endpoint_run(struct load_endpoint *endpoint, const struct load_endpoint_round *round)
 {
-	const struct load_round *part = &round->part;
-	struct load_link *target = link_to(endpoint, part->target);
-	struct load_link *sources[MAX_INCAST_SENDERS] = { 0 };
+	struct load_link *sources[MAX_LOAD_PARTNERS] = { 0 };
 	int64_t end_ns = earliest_of(clock_now_ns() + round->duration_ns, round->deadline_ns);
+	struct targets targets = { 0 };
 
-	if (part->pattern != LOAD_PAIRS && !endpoint->best_told)
+	if (round->pattern != LOAD_PAIRS && !endpoint->best_told)
 		tell_best(endpoint, round->number);
-	for (size_t i = 0; i < part->source_count; i++) {
-		sources[i] = link_to(endpoint, part->sources[i]);
+	for (size_t i = 0; i < round->source_count; i++) {
+		sources[i] = link_to(endpoint, round->sources[i]);
 		if (works(sources[i]))
 			link_signal(sources[i], (struct load_signal){ .kind = SIGNAL_READY,
 								      .round = round->number });
 	}
-	if (works(target))
-		send_flow(endpoint, target, round);
-	for (size_t i = 0; i < part->source_count; i++)
+	for (size_t i = 0; i < round->target_count; i++)
+		if (link_to(endpoint, round->targets[i]))
+			targets.links[targets.count++] = link_to(endpoint, round->targets[i]);
+	if (targets.count)
+		send_flows(endpoint, &targets, round);
+	for (size_t i = 0; i < round->source_count; i++)
 		if (sources[i])
 			await_flow(endpoint, sources[i], round);
-	if (target) {
-		await_signals(endpoint, target, round->deadline_ns);
-		target->unfinished_flows += !!isnan(target->rates[DIRECTION_TX][round->number]);
+	for (size_t i = 0; i < targets.count; i++) {
+		struct load_link *link = targets.links[i];
+
+		await_signals(endpoint, link, round->deadline_ns);
+		link->unfinished_flows += !!isnan(link->rates[DIRECTION_TX][round->number]);
 	}
 	/* A host with no part sits the round out, to keep in step with the others. */
 	load_endpoint_linger(endpoint, end_ns);

@@ -105,7 +105,7 @@ static bool follow_traces(const struct mesh *mesh, const struct rail *rail, stru
 
 	if (!is_tracing(mesh, lane, now_ns))
 		return false;
-	if (!is_failing(rail))
+	if (!is_failing(rail) && !mesh->config.tracing)
 		return awaits_replies(rail);
 	if (!lane->traced_at && routes_are_mapped(track->routes))
 		lane->traced_at = sent;
@@ -164,6 +164,16 @@ static unsigned count_peers(const struct mesh *mesh, bool only_answered)
 	return count;
 }
 
+static bool has_lost(const struct mesh *mesh)
+{
+	const struct rail *rail;
+
+	TAILQ_FOREACH(rail, &mesh->rails, link)
+		if (rail->totals.stats.classes[PROBE_CLASS_ROCE].lost)
+			return true;
+	return false;
+}
+
 /* Ping has one probe under way on a path, so that none queues behind another. */
 static struct pace pace_of(const struct mesh *mesh, double sharers)
 {
@@ -174,8 +184,11 @@ static struct pace pace_of(const struct mesh *mesh, double sharers)
 							 live_rate * sharers),
 				      .window = 1,
 				      .patience_ns = LIVE_PATIENCE_NS };
+	/* A full window is load to a link that is very slow, and its pauses would hide that. */
 	return (struct pace){ .extra_rate = CHECK_RATE,
-			      .window = (unsigned)ceil(PORT_WINDOW / sharers) };
+			      .window = mesh->config.tracing && !has_lost(mesh)
+						? 1
+						: (unsigned)ceil(PORT_WINDOW / sharers) };
 }
 
 /* Returns whether the lane still has work. */

@@ -17,7 +17,7 @@ struct mesh_config {
 	int64_t deadline_ns;  /* of a bounded run: judge what there is by then */
 	uint16_t listen_port; /* ours, to recognise this host in the LIST */
 	bool answer;          /* false when a daemon on this host answers for it */
-	bool tracing;         /* a MESH_PING that traces every flow, lossy or not */
+	bool tracing;         /* it traces flows that lose nothing; a MESH_PING, all of them */
 	/* Called on the loop when a probe from that port is overdue. */
 	void (*on_overdue)(void *context, const char *port);
 	/* The same when a daemon's port has raised path.loss, and often while it hunts. */

@@ -156,7 +156,7 @@ static void choose(const struct mesh *mesh, const struct rail *rail, struct lane
 
 	if (!mesh->config.tracing && mesh->config.run == MESH_PING)
 		return;
-	if (!mesh->config.tracing &&
+	if (mesh->config.run != MESH_PING &&
 	    (has_ipv4_twin(rail, lane) || (!track->routes && (obstacle || !crosses_spine(lane))))) {
 		tracing_drop(lane);
 		track->path.trace = crosses_spine(lane)       ? obstacle

@@ -259,3 +259,19 @@ bool host_list_is_url(const char *source)
 {
 	return strncasecmp(source, "http://", 7) == 0 || strncasecmp(source, "https://", 8) == 0;
 }
+
+const char *host_list_dns_name(const char *source)
+{
+	return strncasecmp(source, "dns+", 4) == 0 ? source + 4 : NULL;
+}
+
+bool host_list_is_slurm(const char *source)
+{
+	return text_equal(source, "slurm");
+}
+
+bool host_list_is_literal(const char *source)
+{
+	return source[0] != '@' && !host_list_is_url(source) && !host_list_dns_name(source) &&
+	       !host_list_is_slurm(source);
+}

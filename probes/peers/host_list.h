@@ -16,6 +16,12 @@ enum {
  * the list empty.
  */
 int host_list_parse(const char *text, size_t length, host_list *hosts, struct error *err);
-/* Of a LIST as the user gave it. */
+/* These are of a LIST as the user gave it. */
 bool host_list_is_url(const char *source);
+/* The name whose addresses it stands for; or NULL. */
+const char *host_list_dns_name(const char *source);
+bool host_list_is_slurm(const char *source);
+/* It has the hosts in it, and does not say where to find them. */
+bool host_list_is_literal(const char *source);
+
 #endif

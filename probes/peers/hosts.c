@@ -27,6 +27,12 @@ void host_list_sort(host_list *hosts)
 	hosts->count = kept;
 }
 
+void host_list_copy(host_list *to, const host_list *from)
+{
+	array_each(host, from)
+		*array_push(to) = (struct listed_host){ must(strdup(host->name)), host->port };
+}
+
 void host_list_free(host_list *hosts)
 {
 	array_each(host, hosts)

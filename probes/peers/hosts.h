@@ -7,7 +7,6 @@
 #include "common/model/finding.h"
 
 enum {
-	DEFAULT_PEER_PORT = 14791,
 	MAX_HOSTS = 65536,
 	MAX_HOST_NAME = 253,
 };
@@ -22,6 +21,8 @@ typedef ARRAY(struct listed_host) host_list;
 
 /* Also drops repeats. */
 void host_list_sort(host_list *hosts);
+/* Appends. */
+void host_list_copy(host_list *to, const host_list *from);
 void host_list_free(host_list *hosts);
 bool host_list_has(const host_list *hosts, const struct listed_host *host);
 /* As it is shown to people: without the port, if that is the default. */

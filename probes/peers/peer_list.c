@@ -9,10 +9,12 @@
 
 #include "common/base/address.h"
 #include "common/base/clock.h"
+#include "common/base/digest.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "host/system/file.h"
 #include "probes/mesh/schedule.h"
+#include "probes/peers/directories.h"
 
 #define FETCH_TIMEOUT_NS (10 * NS_PER_S)
 #define RETRY_NS NS_PER_S
@@ -21,7 +23,7 @@
 struct peer_list_reading {
 	struct peer_list *peer_list; /* NULL once the result is not wanted */
 	char *source;
-	char *text; /* NULL until a file is read */
+	char *text; /* NULL until it is read */
 	size_t length;
 	int (*read)(const char *path, size_t limit, char **text, size_t *length);
 	char own_name[72];
@@ -35,16 +37,6 @@ struct peer_list_reading {
 	int error;
 	struct error problem;
 };
-
-/* FNV-1a. */
-static uint64_t digest_of(const char *text, size_t length)
-{
-	uint64_t digest = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < length; i++)
-		digest = (digest ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
-	return digest;
-}
 
 /* Either name may lack its domain. */
 static bool same_name(const char *a, const char *b)
@@ -101,16 +93,29 @@ static int read_file(struct peer_list_reading *reading, const char *path)
 	return 0;
 }
 
+static int read_source(struct peer_list_reading *reading)
+{
+	const char *name = host_list_dns_name(reading->source);
+	int rc;
+
+	if (reading->source[0] == '@')
+		return read_file(reading, reading->source + 1);
+	rc = name ? directory_ask_dns(name, &reading->text, &reading->problem)
+		  : directory_ask_slurm(&reading->text, &reading->problem);
+	reading->length = rc < 0 ? 0 : strlen(reading->text);
+	return rc;
+}
+
 static void read_list(void *context)
 {
 	struct peer_list_reading *reading = context;
 	uint64_t before = reading->digest;
 
 	if (!reading->text)
-		reading->error = read_file(reading, reading->source + 1);
+		reading->error = read_source(reading);
 	if (reading->error)
 		return;
-	reading->digest = digest_of(reading->text, reading->length);
+	reading->digest = digest_more(DIGEST_START, reading->text, reading->length);
 	if (reading->digest == before)
 		return;
 	reading->error =
@@ -180,7 +185,7 @@ static void on_read(void *context)
 	free(reading);
 }
 
-/* `text` is NULL for a file. */
+/* `text` is NULL if it has yet to be read. */
 static struct peer_list_reading *new_reading(struct peer_list *peer_list, const char *text,
 					     size_t length)
 {
@@ -204,7 +209,7 @@ static struct peer_list_reading *new_local_reading(struct peer_list *peer_list)
 {
 	const char *source = peer_list->source;
 
-	return new_reading(peer_list, source[0] == '@' ? NULL : source, strlen(source));
+	return new_reading(peer_list, host_list_is_literal(source) ? source : NULL, strlen(source));
 }
 
 static void on_fetched(void *context, const struct http_result *result)
@@ -222,7 +227,7 @@ static void on_fetched(void *context, const struct http_result *result)
 void peer_list_refresh(struct peer_list *peer_list, int64_t period_ns, int64_t now_ns)
 {
 	const char *source = peer_list->source;
-	bool changes = (source[0] == '@' && !peer_list->spent) || host_list_is_url(source);
+	bool changes = !host_list_is_literal(source) && !peer_list->spent;
 
 	if (peer_list->fetch || peer_list->reading || (peer_list->read_ns && !changes) ||
 	    now_ns - peer_list->read_ns <
@@ -264,7 +269,8 @@ int peer_list_open(struct peer_list *peer_list, const char *source, struct error
 	struct peer_list_reading *reading;
 
 	peer_list_switch(peer_list, source);
-	if (host_list_is_url(source))
+	/* What the network must answer may come later. */
+	if (source[0] != '@' && !host_list_is_literal(source))
 		return 0;
 	reading = new_local_reading(peer_list);
 	reading->read = file_read_named;
@@ -298,7 +304,9 @@ size_t peer_list_choose(const struct peer_list *peer_list, uint64_t round, unsig
 	size_t ring = peer_list_others(peer_list) + 1;
 	/* Hosts that are not listed spread themselves around the ring. */
 	size_t self = listed ? peer_list->self
-			     : digest_of(peer_list->own_name, strlen(peer_list->own_name)) % ring;
+			     : digest_more(DIGEST_START, peer_list->own_name,
+					   strlen(peer_list->own_name)) %
+				       ring;
 	size_t positions[MAX_FANOUT];
 	size_t count = schedule_peers(ring, self, round, fanout, positions);
 

@@ -1,4 +1,4 @@
-/* The hosts of a LIST, kept up to date from its file or URL, and this host's place among them. */
+/* The hosts of a LIST, kept up to date from where it names, and this host's place among them. */
 #ifndef ROCEGUARD_PROBES_PEERS_PEER_LIST_H
 #define ROCEGUARD_PROBES_PEERS_PEER_LIST_H
 
@@ -31,7 +31,8 @@ struct peer_list {
 	struct peer_list_reading *reading;
 };
 
-/* Takes a LIST and, unless it is a URL, reads it now. Returns 0, or -EINVAL with err set. */
+/* Takes a LIST and, if it is literal or a file, reads it now. Returns 0, or -EINVAL with err set.
+ */
 int peer_list_open(struct peer_list *peer_list, const char *source, struct error *err);
 /* Takes another LIST, which peer_list_refresh() will read. */
 void peer_list_switch(struct peer_list *peer_list, const char *source);

@@ -3,6 +3,7 @@
 #include "agent/apply/apply.h"
 #include "agent/apply/verdicts.h"
 #include "agent/commands/commands.h"
+#include "agent/fabric/cluster_plan.h"
 #include "agent/state/hold.h"
 #include "agent/state/journal_store.h"
 #include "common/base/log.h"
@@ -16,7 +17,7 @@ static void warn_of_bad_peers(const struct policy *policy)
 	host_list hosts = { 0 };
 	struct error err;
 
-	if (policy->peers[0] != '@' && !host_list_is_url(policy->peers) &&
+	if (host_list_is_literal(policy->peers) &&
 	    host_list_parse(policy->peers, strlen(policy->peers), &hosts, &err) < 0)
 		log_warning("%s: peers: %s", policy->source, err.text);
 	host_list_free(&hosts);
@@ -46,6 +47,8 @@ enum exit_code command_plan(const struct options *options, const struct policy *
 	struct survey survey;
 
 	warn_of_bad_peers(policy);
+	if (options->hosts)
+		return cluster_plan(options, policy);
 	survey_take(policy, 0, &survey);
 	if (survey.intent == INTENT_HOST)
 		log_warning(APPLY_LEAVES_HOST_ALONE);

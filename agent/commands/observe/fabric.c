@@ -5,18 +5,16 @@
 
 #include "agent/commands/commands.h"
 #include "agent/fabric/collector.h"
+#include "agent/fabric/judgement.h"
 #include "agent/fabric/past_incidents.h"
 #include "agent/fabric/saved_reports.h"
+#include "agent/fabric/service/service.h"
 #include "agent/output_file.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
-#include "diagnosis/fabric/analyse.h"
 #include "diagnosis/past/moments.h"
 #include "exporters/csv/repairs.h"
-#include "exporters/page/fabric_html.h"
 #include "exporters/terminal/fabric.h"
-
-#define DEFAULT_TIMEOUT_SECONDS 20.0
 
 enum {
 	MOST_MOMENTS = 16
@@ -35,6 +33,11 @@ static int check_options(const struct options *options, struct error *err)
 {
 	if (!options->hosts == !options->from)
 		return error_set(err, -EINVAL, "fabric needs either --hosts LIST or --from DIR");
+	if (options->serve && (options->from || options->since || options->save || options->html ||
+			       options->repairs || options->json))
+		return error_set(err, -EINVAL,
+				 "--serve goes with --hosts, and writes no file: it takes no "
+				 "--from, --since, --save, --html, --repairs or --json");
 	if (options->from && (options->save || options->since || options->timeout_seconds > 0))
 		return error_set(err, -EINVAL, "--%s goes with --hosts, not --from",
 				 options->save    ? "save"
@@ -48,29 +51,6 @@ static int check_options(const struct options *options, struct error *err)
 	    (options->repairs && output_file_check(options->repairs, err) < 0))
 		return -EINVAL;
 	return options->save ? saved_prepare(options->save, err) : 0;
-}
-
-static int64_t new_deadline_ns(const struct options *options)
-{
-	return clock_now_ns() + (int64_t)((options->timeout_seconds > 0 ? options->timeout_seconds
-									: DEFAULT_TIMEOUT_SECONDS) *
-					  NS_PER_S);
-}
-
-static void analyse(const struct run *run, struct episode *episode)
-{
-	episode->fleet.switch_names = &run->policy->switch_names;
-	fleet_analyse(&episode->fleet, &episode->analysis);
-	array_each(cause, &episode->analysis.causes)
-		policy_grade(run->policy, &(finding_list){ .items = &cause->finding, .count = 1 });
-	fleet_conclude(&episode->fleet, &episode->analysis, run->options->strict);
-}
-
-static void print_page(FILE *out, const void *context)
-{
-	const struct episode *episode = context;
-
-	fabric_html_print(out, &episode->fleet, &episode->analysis);
 }
 
 static void print_repairs(FILE *out, const void *context)
@@ -93,11 +73,10 @@ static void write_file(struct run *run, const char *path, output_fn *print,
 
 static enum exit_code conclude(struct run *run, const struct episode *episode, enum verdict verdict)
 {
-	write_file(run, run->options->html, print_page, episode);
+	write_file(run, run->options->html, episode_print_page, episode);
 	write_file(run, run->options->repairs, print_repairs, episode);
-	if (verdict == VERDICT_NOT_READY)
-		return EXIT_HOST_FAULT;
-	return verdict == VERDICT_UNKNOWN || run->unwritten ? EXIT_UNKNOWN : EXIT_READY;
+	return verdict == VERDICT_READY && run->unwritten ? EXIT_UNKNOWN
+							  : verdict_exit_code(verdict);
 }
 
 static enum exit_code judge_present(struct run *run, int64_t deadline_ns)
@@ -117,14 +96,13 @@ static enum exit_code judge_present(struct run *run, int64_t deadline_ns)
 	if (run->unwritten)
 		log_error("%s", collection.save_problem.text);
 	present.fleet.now = clock_unix_seconds(clock_now_ns());
-	analyse(run, &present);
+	episode_analyse(&present, run->policy, options->strict);
 	code = conclude(run, &present, present.analysis.verdict);
 	if (options->json)
-		fabric_print_json(stdout, &present.fleet, &present.analysis, run->own_name);
+		episode_print_json(stdout, &present);
 	else
 		fabric_print_text(stdout, &present.fleet, &present.analysis, options->verbose);
-	analysis_free(&present.analysis);
-	fleet_free(&present.fleet);
+	episode_free(&present);
 	return code;
 }
 
@@ -145,7 +123,7 @@ static enum exit_code judge_past(struct run *run, int64_t deadline_ns)
 	digest = past_ask_all(run->fan, &run->past, deadline_ns, &answering);
 	moments_take_incidents(digest, &retrospect, &incidents);
 	for (; moments < MOST_MOMENTS; moments++) {
-		struct collection collection = { new_deadline_ns(options),
+		struct collection collection = { fan_out_deadline_ns(options->timeout_seconds),
 						 moments_choose(&incidents), &answering,
 						 .with_incidents = options->html };
 		struct episode episode = { 0 };
@@ -155,7 +133,7 @@ static enum exit_code judge_past(struct run *run, int64_t deadline_ns)
 		/* Settings can fail with no incident. */
 		collection.at = collection.at > 0 ? collection.at : retrospect.until;
 		collector_run(run->fan, &collection, &episode.fleet);
-		analyse(run, &episode);
+		episode_analyse(&episode, run->policy, options->strict);
 		moments_fold(&retrospect, &episode, &incidents, collection.at);
 	}
 	moments_conclude(&retrospect, digest, &incidents, moments);
@@ -176,7 +154,7 @@ static enum exit_code judge_past(struct run *run, int64_t deadline_ns)
 
 enum exit_code command_fabric(const struct options *options, const struct policy *policy)
 {
-	int64_t deadline_ns = new_deadline_ns(options);
+	int64_t deadline_ns = fan_out_deadline_ns(options->timeout_seconds);
 	struct run run = { options, policy, .fan = NULL };
 	enum exit_code code;
 	struct error err;
@@ -185,10 +163,12 @@ enum exit_code command_fabric(const struct options *options, const struct policy
 	if (rc == 0)
 		rc = check_options(options, &err);
 	if (rc == 0 && options->hosts)
-		rc = fan_out_open(options->hosts, &policy->tokens, deadline_ns, &run.fan, &err);
+		rc = fan_out_open("--hosts", options->hosts, policy, deadline_ns, &run.fan, &err);
 	gethostname(run.own_name, sizeof(run.own_name) - 1);
 	if (rc < 0)
 		code = log_failure(rc == -EAGAIN ? EXIT_UNKNOWN : EXIT_USAGE, "%s", err.text);
+	else if (options->serve)
+		code = service_run(options, policy, run.fan);
 	else
 		code = (options->since ? judge_past : judge_present)(&run, deadline_ns);
 	fan_out_close(run.fan);

@@ -70,7 +70,7 @@ static enum exit_code ask_many(const struct options *options, const struct polic
 	int64_t deadline_ns = clock_now_ns() + (int64_t)(seconds * NS_PER_S);
 	struct fan_out *fan;
 	struct error err;
-	int rc = fan_out_open(options->hosts, &policy->tokens, deadline_ns, &fan, &err);
+	int rc = fan_out_open("--hosts", options->hosts, policy, deadline_ns, &fan, &err);
 
 	if (rc == 0)
 		*digest = past_ask_all(fan, query, deadline_ns, NULL);

@@ -183,7 +183,9 @@ static enum exit_code observe_and_probe(const struct worker_job *job, int pipe_f
 	struct ping ping = { job->options, .pipe_fd = pipe_fd };
 	struct monitor_config config = {
 		.run = MESH_PING,
-		.peers = job->options->operand,
+		/* Here it is a host's name. */
+		.peers = host_list_is_slurm(job->options->operand) ? "slurm,"
+								   : job->options->operand,
 		.tracing = asker->tracing,
 		.deadline_ns = job->deadline_ns - MARGIN_NS,
 		.tick_ns = TICK_NS,

@@ -26,7 +26,7 @@ static void name_ports(const struct inquiry *inquiry, uint32_t index, char *out,
 	finding_add_text(&cause->finding, "ports", "%s", ports.text);
 }
 
-static void name_leaf(const struct leaf *leaf, char *out, size_t size)
+void place_append_leaf(const struct leaf *leaf, char *out, size_t size)
 {
 	static const char *const articles[] = {
 		[LEAF_BY_LLDP] = "", [LEAF_BY_TTL] = "the leaf of ", [LEAF_BY_SUBNET] = "subnet "
@@ -74,10 +74,10 @@ static void name_switches(const struct inquiry *inquiry, uint32_t index, char *o
 		    kind == SCOPE_PAIR   ? "between "
 		    : kind == SCOPE_LEAF ? "through "
 					 : "that leave ");
-	name_leaf(&leaves[blamed[0]], out, size);
+	place_append_leaf(&leaves[blamed[0]], out, size);
 	if (kind == SCOPE_PAIR) {
 		text_append(out, size, " and ");
-		name_leaf(&leaves[blamed[1]], out, size);
+		place_append_leaf(&leaves[blamed[1]], out, size);
 	}
 }
 
@@ -103,11 +103,11 @@ static void name_candidate(const struct inquiry *inquiry, struct scope scope, ch
 	} else if (scope.kind == SCOPE_PAIR) {
 		const uint32_t *leaves = fleet->leaf_pairs.items[scope.index].leaves;
 
-		name_leaf(&fleet->leaves.items[leaves[0]], out, size);
+		place_append_leaf(&fleet->leaves.items[leaves[0]], out, size);
 		text_append(out, size, " to ");
-		name_leaf(&fleet->leaves.items[leaves[1]], out, size);
+		place_append_leaf(&fleet->leaves.items[leaves[1]], out, size);
 	} else if (scope.kind != SCOPE_PLANE) {
-		name_leaf(&fleet->leaves.items[scope.index], out, size);
+		place_append_leaf(&fleet->leaves.items[scope.index], out, size);
 	}
 }
 

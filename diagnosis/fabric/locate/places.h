@@ -8,5 +8,7 @@
 void place_name(const struct inquiry *inquiry, uint32_t index, char *out, size_t size);
 /* Adds `candidates` to the evidence, if it has any. */
 void place_add_candidates(const struct inquiry *inquiry, uint32_t index);
+/* As in "leaf7", or "subnet 10.0.7.0/24". */
+void place_append_leaf(const struct leaf *leaf, char *out, size_t size);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tests/unit/support/unit.h"
 
+#include "exporters/prometheus/fabric_metrics.h"
 #include "exporters/prometheus/metric_walk.h"
 #include "exporters/prometheus/metrics.h"
 #include "host/adapters/counter_names.h"
@@ -302,6 +303,16 @@ static void print_row(void *context, const struct series *series)
 	reference->unlisted = NULL;
 }
 
+static void list_those_of_the_service(struct reference *reference)
+{
+	struct cause cause = { .origin = { FLEET_NONE, FLEET_NONE },
+			       .leaves = { FLEET_NONE, FLEET_NONE } };
+	struct analysis analysis = { .causes = { &cause, 1, 1 } };
+
+	fabric_metrics_visit(&(struct fabric_source){ &(struct fleet){ 0 }, .analysis = &analysis },
+			     &(struct metric_visitor){ note_metric, print_row, reference });
+}
+
 /* The page with its table made anew. */
 static char *regenerated(struct host *host, const char *page)
 {
@@ -318,6 +329,7 @@ static char *regenerated(struct host *host, const char *page)
 	memset(host->report.counters.items->totals.sources, 1, SLOT_COUNT);
 	metrics_visit(&host->source,
 		      &(struct metric_visitor){ note_metric, print_row, &reference });
+	list_those_of_the_service(&reference);
 	fputs(strstr(rows, "\n\n") + 1, reference.out);
 	fclose(reference.out);
 	return text;

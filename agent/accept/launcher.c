@@ -1,0 +1,76 @@
+#include "agent/accept/launcher.h"
+
+#include <errno.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+int launcher_choose(const char *name, struct launcher *launcher, struct error *err)
+{
+	launcher->srun = name && text_equal(name, "srun");
+	if (name && !launcher->srun && !text_equal(name, "ssh"))
+		return error_set(err, -EINVAL, "--launcher is ssh or srun, not %s", name);
+	return 0;
+}
+
+void print_quoted(FILE *out, const char *text)
+{
+	putc('\'', out);
+	for (; *text; text++) {
+		/* csh expands a ! even between quotes. */
+		if (*text == '\'' || *text == '!')
+			fprintf(out, "'\\%c'", *text);
+		else
+			putc(*text, out);
+	}
+	putc('\'', out);
+}
+
+/* ssh hands its words to the user's login shell, whichever that is. */
+static void start_ssh(const struct launcher *launcher, struct crew *crew, size_t member,
+		      const char *host, const char *script)
+{
+	char *command = NULL;
+	size_t length;
+	FILE *out = must(open_memstream(&command, &length));
+	char patience[48];
+
+	fputs("exec sh -c ", out);
+	print_quoted(out, script);
+	fclose(out);
+	TEXT_FORMAT(patience, "-oConnectTimeout=%.0f", launcher->patience_seconds);
+	crew_start(crew, member,
+		   (const char *const[]){ "ssh", "-Tax", "-oBatchMode=yes",
+					  "-oClearAllForwardings=yes", patience, "--", host,
+					  command, NULL });
+	free(command);
+}
+
+/* A job or step for each host: one for all would wait for ever on a node that is down. */
+static void start_srun(const struct launcher *launcher, struct crew *crew, size_t member,
+		       const char *host, const char *script)
+{
+	const char *sharing = getenv("SLURM_JOB_ID") ? "--overlap"
+			      : launcher->force      ? "--oversubscribe"
+						     : "--exclusive";
+	char patience[48];
+
+	TEXT_FORMAT(patience, "--immediate=%.0f", launcher->patience_seconds);
+	crew_start(crew, member,
+		   (const char *const[]){ "srun", "--quiet", "--job-name=roceguard", "--nodes=1",
+					  "--ntasks=1", "--ntasks-per-node=1", "--nodelist", host,
+					  sharing, "--whole", patience, "--cpu-bind=none",
+					  "--mpi=none", "--propagate=NONE", "--chdir=/", "/bin/sh",
+					  "-c", script, NULL });
+}
+
+void launcher_start(const struct launcher *launcher, struct crew *crew, size_t member,
+		    const char *host, const char *script)
+{
+	(launcher->srun ? start_srun : start_ssh)(launcher, crew, member, host, script);
+}
+
+bool launcher_found_busy(const struct launcher *launcher, const struct ending *ending)
+{
+	return launcher->srun && strstr(ending->last_words, "nodes are busy");
+}
