@@ -606,10 +606,10 @@ systemdunitdir = $(prefix)/lib/systemd/system
 sysusersdir = $(prefix)/lib/sysusers.d
 completiondir = $(datadir)/bash-completion/completions
 
-systemdunit_DATA = roceguard.service
-CLEANFILES = roceguard.service
-roceguard.service: etc/systemd/roceguard.service.in Makefile
-	$(AM_V_GEN)sed 's|@sbindir[@]|$(sbindir)|g' $(srcdir)/etc/systemd/roceguard.service.in >$@
+systemdunit_DATA = roceguard.service roceguard-fabric.service
+CLEANFILES = $(systemdunit_DATA)
+$(systemdunit_DATA): etc/systemd/roceguard.service.in etc/systemd/roceguard-fabric.service.in Makefile
+	$(AM_V_GEN)sed 's|@sbindir[@]|$(sbindir)|g' $(srcdir)/etc/systemd/$@.in >$@
 dist_sysusers_DATA = etc/systemd/roceguard.conf
 dist_completion_DATA = etc/bash/roceguard
 

@@ -52,10 +52,10 @@ install -d %{buildroot}%{_sysconfdir}/%{name}
 systemd-sysusers %{name}.conf || :
 
 %preun
-%systemd_preun %{name}.service
+%systemd_preun %{name}.service %{name}-fabric.service
 
 %postun
-%systemd_postun_with_restart %{name}.service
+%systemd_postun_with_restart %{name}.service %{name}-fabric.service
 
 %files
 %license LICENSE
@@ -67,3 +67,4 @@ systemd-sysusers %{name}.conf || :
 %{_mandir}/man?/%{name}*
 %{_sysusersdir}/%{name}.conf
 %{_unitdir}/%{name}.service
+%{_unitdir}/%{name}-fabric.service

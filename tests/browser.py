@@ -1,4 +1,4 @@
-"""Headless Chromium, for the page that `roceguard fabric --html` writes."""
+"""Headless Chromium, for the pages of `fabric` and `accept`."""
 
 import os
 import shutil
@@ -10,7 +10,8 @@ from selenium.webdriver.chrome.service import Service
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--hide-scrollbars",
-         "--disable-dev-shm-usage", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+         "--disable-dev-shm-usage", "--no-proxy-server",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 def _on_path(program: str) -> str:

@@ -1,5 +1,6 @@
 """roceguard on this machine, where it needs no RDMA: its HTTP side, and servers to stand in."""
 
+import asyncio
 import hashlib
 import http.client
 import os
@@ -8,7 +9,7 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -103,6 +104,28 @@ def stand_in(answer: Callable[[BaseHTTPRequestHandler], None]) -> Iterator[str]:
             yield f"{HOME}:{server.server_port}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def conversing(converse: Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+               ) -> Iterator[int]:
+    """Hands it each connection to any address of the loopback device. Gives the port."""
+    async def serve() -> None:
+        async with await asyncio.start_server(converse, sock=listener, limit=1 << 23, backlog=4096):
+            await asyncio.to_thread(over.wait)
+
+    over = threading.Event()
+    with socket.socket() as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        listener.bind(("", 0))
+        listener.listen()
+        thread = threading.Thread(target=lambda: asyncio.run(serve()))
+        thread.start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            over.set()
+            thread.join()
 
 
 def reply(request: BaseHTTPRequestHandler, body: bytes = b"", status: int = 200,

@@ -30,6 +30,29 @@ def promtool(*arguments: str | Path, stdin: str = "") -> None:
     run_tool(_program("promtool"), *arguments, stdin=stdin)
 
 
+def amtool(*arguments: str | Path) -> str:
+    return subprocess.run([unpacked("prometheus-alertmanager") / "usr/bin/amtool", *arguments],
+                          stdout=subprocess.PIPE, text=True, check=True, timeout=60).stdout
+
+
+def uninhibited(config: Path, alerts: Sequence[str], scratch: Path) -> set[str]:
+    """Those that Alertmanager would send. Each is a name and its labels, as amtool takes them."""
+    log = scratch / "alertmanager.log"
+    command = [unpacked("prometheus-alertmanager") / "usr/bin/prometheus-alertmanager",
+               f"--config.file={config}", f"--storage.path={scratch}", "--cluster.listen-address=",
+               "--web.listen-address=127.0.0.1:0"]
+    with log.open("w") as output, subprocess.Popen(command, stderr=output) as server:
+        try:
+            found = wait_for(lambda: re.search(r'"Listening on" address=(\S+)', log.read_text()))
+            url = f"--alertmanager.url=http://{found[1]}"
+            for alert in alerts:
+                amtool(url, "alert", "add", *alert.split(), f"--annotation=given={alert}")
+            return {each["annotations"]["given"]
+                    for each in json.loads(amtool(url, "alert", "query", "--output=json"))}
+        finally:
+            server.kill()
+
+
 def check_metrics(text: str) -> None:
     promtool("check", "metrics", stdin=text)
 

@@ -22,18 +22,20 @@ MessageTimeout=60
 SchedulerParameters=nohold_on_prolog_fail
 # A requeued job waits this long.
 AuthInfo=cred_expire=30
+NodeName={nodes}
+PartitionName=all Nodes={nodes} Default=YES
+"""
+HOOKS = """
 HealthCheckProgram={scripts}/slurm-health
 HealthCheckInterval={interval}
 Prolog={scripts}/slurm-prolog
 Epilog={scripts}/slurm-epilog
 EpilogSlurmctld={scripts}/slurm-epilog
-NodeName={nodes}
-PartitionName=all Nodes={nodes} Default=YES
 """
 
 
 class Slurm:
-    def __init__(self, hosts: Sequence[Host], scripts: str, health_interval: int = 0) -> None:
+    def __init__(self, hosts: Sequence[Host], scripts: str = "", health_interval: int = 0) -> None:
         self._hosts = hosts
         self._host = hosts[0]
         self._scripts = scripts
@@ -81,7 +83,8 @@ class Slurm:
             munged --force""")
 
     def _configure(self, interval: int) -> None:
+        text = CONFIGURATION + (HOOKS if self._scripts else "")
         for host in self._hosts:
-            host.write("/etc/slurm/slurm.conf", CONFIGURATION.format(
+            host.write("/etc/slurm/slurm.conf", text.format(
                 controller=self._host.name, nodes=",".join(each.name for each in self._hosts),
                 scripts=self._scripts, interval=interval))

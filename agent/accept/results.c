@@ -100,6 +100,14 @@ static void add_findings(struct acceptance *test)
 	}
 }
 
+static bool has_a_figure(const struct campaign *site)
+{
+	array_each(transfer, &site->trials.transfers)
+		if (transfer->bits_per_second > 0)
+			return true;
+	return false;
+}
+
 static void note_limits(const struct acceptance *test, struct analysis *analysis)
 {
 	const struct options *options = test->roster.options;
@@ -121,8 +129,8 @@ static void note_limits(const struct acceptance *test, struct analysis *analysis
 			NOTE(&analysis->unchecked, "%zu flow%s of %s, such as from %s",
 			     test->failed_flows[pattern], plural(test->failed_flows[pattern]),
 			     load_pattern_name(pattern), test->first_failure[pattern].text);
-	if (!test->nccl_tests.trials.transfers.count &&
-	    !(test->perftest.trials.transfers.count && strstr(options->perftest, "--use_")))
+	if (!has_a_figure(&test->nccl_tests) &&
+	    !(has_a_figure(&test->perftest) && strstr(options->perftest, "--use_")))
 		NOTE(&analysis->unchecked, "GPU memory was not tested, nor GPUDirect: that takes "
 					   "--nccl-tests, or --perftest with a GPU's memory");
 }

@@ -5,6 +5,7 @@ global:
 rule_files:
   - recording.yml
   - alerts.yml
+  - service.yml
 
 scrape_configs:
   # One job for each fabric, with a name that starts with "roceguard": the rules look for a
@@ -14,3 +15,6 @@ scrape_configs:
     file_sd_configs:
       # The same file serves as `--peers @FILE` and `--hosts @FILE`.
       - files: [targets.json]
+    # `roceguard fabric --serve`, in the same job as its hosts.
+    #static_configs:
+    #  - targets: [localhost:14793]

@@ -17,7 +17,7 @@ from tests.lab import in_parallel, paths
 SIMULATE = "tests/bench/simulate"
 LEAST_LOCATED = 0.97
 MOST_WRONG = 0.01
-LIMIT_SECONDS = 10
+LIMIT_SECONDS = 2
 LIMIT_MIB = 1024
 # Ten times the hosts may cost up to this many times the CPU.
 MOST_GROWTH = 13

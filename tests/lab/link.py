@@ -36,7 +36,7 @@ class Link:
     def __init__(self, process: SwitchProcess, number: int, label: Label, far_end: str,
                  **defaults: int) -> None:
         self.number = number
-        self._chassis, self.switch, self.port = label
+        self.chassis, self.switch, self.port = self._label = label
         self.far_end = far_end
         self._process = process
         self._defaults = defaults
@@ -58,6 +58,7 @@ class Link:
         """End every fault and restore every setting."""
         self._ask("defaults")
         self.configure(**self._defaults)
+        self.chassis = self._label.chassis
         self.rename()
 
     def flush(self) -> None:
@@ -149,7 +150,7 @@ class Link:
     def rename(self, switch: str | None = None, port: str | None = None) -> None:
         """Announce other names. A surrogate such as "\\udcff" stands for a raw byte."""
         names = (self.switch if switch is None else switch, self.port if port is None else port)
-        self._ask("label", self._chassis,
+        self._ask("label", self.chassis,
                   *(name.encode(errors="surrogateescape").hex() for name in names))
 
     def inject(self, frame: bytes, count: int = 1) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.prometheus import ETC, dashboard_queries, promtool
+from tests.prometheus import ETC, amtool, dashboard_queries, promtool, uninhibited
 
 CASES = sorted((Path(__file__).resolve().parents[1] / "rules").glob("*.yml"))
 
@@ -43,6 +43,20 @@ def test_bounds_that_take_many_hosts(failing, pages, tmp_path):
     promtool("test", "rules", tmp_path / "case.yml")
 
 
+def test_a_page_with_the_cause_silences_the_hosts_pages_for_it_and_no_others(tmp_path):
+    config = ETC / "alertmanager/alertmanager.yml"
+    amtool("check-config", config)
+    amtool("config", "routes", "test", f"--config.file={config}", "--verify.receivers=pager",
+           "severity=page")
+    kept = ["RoceFabricStorm job=storm instance=gpu7 port=rail1 switch=leaf3",
+            "RoceStormSource job=storm instance=gpu8 port=rail1", "RoceFabricDeadlock job=ring",
+            "RoceSwitchFailing job=spine", "RoceFabricStuck job=spine", "RocePathsFailing job=other"]
+    silenced = ["RoceStormSource job=storm instance=gpu7 port=rail1", "RoceFabricStuck job=storm",
+                "RocePathsFailing job=storm", "RoceFabricStuck job=ring",
+                "RocePathsFailing job=spine"]
+    assert uninhibited(config, kept + silenced, tmp_path) == set(kept)
+
+
 def rule_names(kind):
     rules = "".join(path.read_text() for path in (ETC / "prometheus").glob("*.yml"))
     return set(re.findall(rf"- {kind}: (\S+)", rules))
@@ -56,7 +70,8 @@ def test_every_alert_fires_in_a_case_and_is_documented():
 
 
 def test_every_alert_links_to_its_own_section_of_the_runbook():
-    rules = (ETC / "prometheus/alerts.yml").read_text()
+    rules = "".join((ETC / "prometheus" / name).read_text()
+                    for name in ("alerts.yml", "service.yml"))
     links = re.findall(r"- alert: (\w+).*?/runbook.md#(\w+)", rules, re.DOTALL)
     sections = re.findall(r"^## (\w+)$", (ETC.parent / "docs/runbook.md").read_text(), re.MULTILINE)
     assert links == [(name, name.lower()) for name in sections]

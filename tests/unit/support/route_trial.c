@@ -11,10 +11,10 @@ enum {
 	ENOUGH_SECONDS = 30, /* for a fault that has been located */
 };
 
-enum grade {
-	GRADE_WRONG,
-	GRADE_AROUND, /* the fault lies within the place that it names */
-	GRADE_LOCATED,
+enum aim {
+	AIM_WRONG,
+	AIM_AROUND, /* the fault lies within the place that it names */
+	AIM_LOCATED,
 };
 
 /* Most of its ports are on that router. */
@@ -30,8 +30,8 @@ static bool is_leaf(const struct clos *clos, const struct fleet *fleet, uint32_t
 	return 2 * right > fleet->leaves.items[leaf].ports.count;
 }
 
-static enum grade grade_hops(const struct clos *clos, const struct clos_fault *fault,
-			     const struct cause *cause)
+static enum aim grade_hops(const struct clos *clos, const struct clos_fault *fault,
+			   const struct cause *cause)
 {
 	bool link = fault->kind == CLOS_UPLINK || fault->kind == CLOS_CORE_LINK;
 	bool named_link = text_equal(finding_evidence(&cause->finding, "scope"), "link");
@@ -43,15 +43,15 @@ static enum grade grade_hops(const struct clos *clos, const struct clos_fault *f
 
 		if (fault->kind == CLOS_HOST_LINK ||
 		    (router != fault->low && !(link && router == fault->high)))
-			return GRADE_WRONG;
+			return AIM_WRONG;
 	}
 	if (finding_evidence(&cause->finding, "candidates")[0])
-		return GRADE_AROUND;
-	return link == named_link ? GRADE_LOCATED : GRADE_WRONG;
+		return AIM_AROUND;
+	return link == named_link ? AIM_LOCATED : AIM_WRONG;
 }
 
-static enum grade grade(const struct clos *clos, const struct clos_fault *fault,
-			const struct fleet *fleet, const struct cause *cause)
+static enum aim grade(const struct clos *clos, const struct clos_fault *fault,
+		      const struct fleet *fleet, const struct cause *cause)
 {
 	const char *scope = finding_evidence(&cause->finding, "scope");
 	bool at_leaf = is_leaf(clos, fleet, cause->leaves[0], fault->low) ||
@@ -59,18 +59,18 @@ static enum grade grade(const struct clos *clos, const struct clos_fault *fault,
 
 	if (cause->finding.id == FINDING_FABRIC_LINK)
 		return fault->kind == CLOS_HOST_LINK && cause->origin.host == fault->low
-			       ? GRADE_LOCATED
-			       : GRADE_WRONG;
+			       ? AIM_LOCATED
+			       : AIM_WRONG;
 	if (finding_evidence(&cause->finding, "hops")[0])
 		return grade_hops(clos, fault, cause);
 	if (fault->kind == CLOS_LEAF && at_leaf)
-		return text_equal(scope, "leaf") ? GRADE_LOCATED : GRADE_AROUND;
+		return text_equal(scope, "leaf") ? AIM_LOCATED : AIM_AROUND;
 	if (fault->kind == CLOS_UPLINK)
-		return at_leaf ? GRADE_AROUND : GRADE_WRONG;
+		return at_leaf ? AIM_AROUND : AIM_WRONG;
 	if (fault->kind == CLOS_HOST_LINK || fault->kind == CLOS_LEAF)
-		return GRADE_WRONG;
-	return text_equal(scope, "spines") || text_equal(scope, "leaf pair") ? GRADE_AROUND
-									     : GRADE_WRONG;
+		return AIM_WRONG;
+	return text_equal(scope, "spines") || text_equal(scope, "leaf pair") ? AIM_AROUND
+									     : AIM_WRONG;
 }
 
 static void complain(const struct clos *clos, unsigned second, const char *what,
@@ -103,20 +103,20 @@ static size_t ask(const struct clos *clos, const struct route_sim *sim, unsigned
 	route_sim_collect(sim, &fleet);
 	fleet_analyse(&fleet, &analysis);
 	array_each(cause, &analysis.causes) {
-		enum grade best = GRADE_WRONG;
+		enum aim best = AIM_WRONG;
 
 		if (cause->finding.status == STATUS_UNKNOWN)
 			continue;
 		for (size_t i = 0; i < clos->fault_count; i++) {
-			enum grade own = grade(clos, &clos->faults[i], &fleet, cause);
+			enum aim own = grade(clos, &clos->faults[i], &fleet, cause);
 
-			count += own == GRADE_LOCATED && !located[i];
-			located[i] |= own == GRADE_LOCATED;
+			count += own == AIM_LOCATED && !located[i];
+			located[i] |= own == AIM_LOCATED;
 			best = own > best ? own : best;
 		}
 		score->findings++;
-		score->wrong += best == GRADE_WRONG;
-		if (best == GRADE_WRONG)
+		score->wrong += best == AIM_WRONG;
+		if (best == AIM_WRONG)
 			complain(clos, second, "wrong", cause);
 	}
 	if (last && count < clos->fault_count)
