@@ -33,6 +33,7 @@ libroceguard_a_SOURCES = \
 	common/http/access.c common/http/access.h \
 	common/http/digest.c common/http/digest.h \
 	common/http/status.h \
+	common/http/tls.c common/http/tls.h \
 	common/http/token.c common/http/token.h \
 	common/json/codec.c common/json/codec.h \
 	common/json/fleet.c common/json/fleet.h \
@@ -484,6 +485,7 @@ libroceguard_a_SOURCES = \
 	agent/state/policy_file.c agent/state/policy_file.h \
 	agent/state/rails_json.c agent/state/rails_json.h \
 	agent/state/state_file.c agent/state/state_file.h \
+	agent/state/tls_files.c agent/state/tls_files.h \
 	agent/state/token_file.c agent/state/token_file.h \
 	agent/survey/flaps.c agent/survey/flaps.h \
 	agent/survey/host_checks.c agent/survey/host_checks.h \
@@ -599,7 +601,8 @@ AM_TESTS_ENVIRONMENT = export ROCEGUARD_SOURCE='$(abs_top_srcdir)';
 
 dist_man_MANS = man/roceguard.8 man/roceguard-policy.5
 dist_doc_DATA = CHANGELOG.md CONTRIBUTING.md README.md
-dist_pkgdata_SCRIPTS = etc/slurm/slurm-epilog etc/slurm/slurm-health etc/slurm/slurm-prolog
+dist_pkgdata_SCRIPTS = etc/slurm/slurm-epilog etc/slurm/slurm-health etc/slurm/slurm-prolog \
+	etc/kubernetes/wait-for-rails
 
 # Packages set these on make's command line.
 systemdunitdir = $(prefix)/lib/systemd/system
@@ -615,7 +618,7 @@ dist_completion_DATA = etc/bash/roceguard
 
 # All of docs/, and the rest of etc/ as examples, without a list to keep. Nothing goes in /etc.
 install-data-local:
-	cd $(srcdir) && find docs etc -type f ! -name '*~' ! -path 'etc/bash/*' \
+	cd $(srcdir) && find -L docs etc -type f ! -name '*~' ! -name wait-for-rails ! -path 'etc/bash/*' \
 		! -path 'etc/slurm/*' ! -path 'etc/systemd/*' | while read -r file; do \
 		target="$(DESTDIR)$(docdir)/$$(echo "$$file" | sed 's|^etc/|examples/|')"; \
 		$(MKDIR_P) "$${target%/*}" && $(INSTALL_DATA) "$$file" "$$target" || exit; \

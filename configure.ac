@@ -12,7 +12,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libmnl libnl-route-3.0 >= 3.4 libnl-genl-3.0 libibverbs >= 1.12
-                           librdmacm libcurl >= 7.59 libcrypto
+                           librdmacm libcurl >= 7.59 libcrypto libssl libevent_openssl
                            json-c >= 0.14 libevent >= 2.1 libevent_pthreads yaml-0.1 zlib ncursesw])
 # Only its headers: the library is loaded when a bundle is read or written.
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.3])

@@ -12,8 +12,9 @@
 
 static const struct command commands[] = {
 	{ "show", command_show, "", NULL, "each port's state on one screen (the default command)" },
-	{ "check", command_check, "peers load from listen token-file strict timeout brief verbose",
-	  NULL, "is this host ready? With --peers, prove it with RDMA probes" },
+	{ "check", command_check,
+	  "peers load from listen token-file strict timeout brief format verbose", NULL,
+	  "is this host ready? With --peers, prove it with RDMA probes" },
 	{ "ping", command_ping, "port count timeout token-file", "HOST",
 	  "live probes to one peer" },
 	{ "trace", command_trace, "port count timeout token-file", "HOST",
@@ -37,7 +38,7 @@ static const struct command commands[] = {
 	  "print the switch settings that match the policy" },
 	{ "env", command_env, "format output", NULL,
 	  "print the matching NCCL, RCCL and UCX variables" },
-	{ "daemon", command_daemon, "peers listen token-file verbose", NULL,
+	{ "daemon", command_daemon, "peers listen token-file follow verbose", NULL,
 	  "watch, probe and serve metrics; in enforce mode, repair drift" },
 	{ "metrics", command_metrics, "output timeout", NULL, "print Prometheus text once" },
 	{ "fabric", command_fabric,
@@ -104,6 +105,8 @@ static const struct flag {
 	  "where peers and scrapes connect (default " DEFAULT_LISTEN ")" },
 	{ "token-file", "FILE", TYPE_TEXT, AT(token_file),
 	  "the shared token for /v1/, in place of the policy's token_file" },
+	{ "follow", "", TYPE_SWITCH, AT(follow),
+	  "reload when the policy or the token file changes" },
 	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
 	{ "force", "", TYPE_SWITCH, AT(force),
 	  "go on even with a busy port, against the switch's word, or over the host's own set-up" },
@@ -114,8 +117,8 @@ static const struct flag {
 	{ "off", "", TYPE_SWITCH, AT(off), "end the hold, a rollback's too" },
 	{ "port", "NETDEV", TYPE_TEXT, AT(port), "for this port only" },
 	{ "format", "NAME", TYPE_TEXT, AT(format),
-	  "env: shell, plain, nccl, rccl, ucx; switch-config: table, cumulus, cumulus-5.14, "
-	  "sonic" },
+	  "check: npd; env: shell, plain, nccl, rccl, ucx; switch-config: table, cumulus, "
+	  "cumulus-5.14, sonic" },
 	{ "switch-ports", "LIST", TYPE_TEXT, AT(switch_ports),
 	  "as in swp1-32,swp49 or Ethernet0-248:8" },
 	{ "speed", "GBPS", TYPE_COUNT, AT(speed_gbps),

@@ -8,6 +8,7 @@
 
 #include "agent/command_line.h"
 #include "agent/state/policy_file.h"
+#include "agent/state/tls_files.h"
 #include "agent/state/token_file.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -50,12 +51,13 @@ int main(int argc, char **argv)
 	if (options.verbose && strcmp(command->name, "daemon") == 0)
 		log_set_level(LOG_LEVEL_DEBUG);
 	/* What these put out is for others; the one line becomes a drain's reason. */
-	if (!options.brief && !text_equal(command->name, "daemon") &&
+	if (!options.brief && !options.format && !text_equal(command->name, "daemon") &&
 	    !text_equal(command->name, "bundle") && !options.agent)
 		process_set_viewer(getuid());
 	file_limit_time(options.timeout_seconds);
 	if (load_policy(command->name, options.policy_path, &policy, &err) < 0 ||
-	    token_file_load_for(command->name, &options, &policy, &err) < 0)
+	    token_file_load_for(command->name, &options, &policy, &err) < 0 ||
+	    tls_files_load_for(command->name, &options, &policy, &err) < 0)
 		return log_failure(EXIT_USAGE, "%s", err.text);
 	tool_configure(policy.tool_directory, policy.tool_timeout_seconds);
 	code = command->run(&options, &policy);

@@ -50,6 +50,7 @@ struct options {
 	bool once;
 	bool verbose;
 	bool agent;
+	bool follow;
 };
 
 /* A command gets a policy that is already loaded and valid. */

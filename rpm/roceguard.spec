@@ -14,12 +14,14 @@ BuildRequires:  pkgconfig(libarchive) >= 3.3
 BuildRequires:  pkgconfig(libcrypto)
 BuildRequires:  pkgconfig(libcurl) >= 7.59
 BuildRequires:  pkgconfig(libevent) >= 2.1
+BuildRequires:  pkgconfig(libevent_openssl)
 BuildRequires:  pkgconfig(libevent_pthreads)
 BuildRequires:  pkgconfig(libibverbs) >= 1.12
 BuildRequires:  pkgconfig(libmnl)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libnl-route-3.0) >= 3.4
 BuildRequires:  pkgconfig(librdmacm)
+BuildRequires:  pkgconfig(libssl)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  systemd-rpm-macros

@@ -59,9 +59,9 @@ static void start_srun(const struct launcher *launcher, struct crew *crew, size_
 	crew_start(crew, member,
 		   (const char *const[]){ "srun", "--quiet", "--job-name=roceguard", "--nodes=1",
 					  "--ntasks=1", "--ntasks-per-node=1", "--nodelist", host,
-					  sharing, "--whole", patience, "--cpu-bind=none",
-					  "--mpi=none", "--propagate=NONE", "--chdir=/", "/bin/sh",
-					  "-c", script, NULL });
+					  sharing, "--whole", patience, "--mpi=none",
+					  "--propagate=NONE", "--chdir=/", "/bin/sh", "-c", script,
+					  NULL });
 }
 
 void launcher_start(const struct launcher *launcher, struct crew *crew, size_t member,

@@ -13,6 +13,7 @@
 #include "agent/state/applied.h"
 #include "agent/state/hold.h"
 #include "agent/state/policy_file.h"
+#include "agent/state/tls_files.h"
 #include "agent/state/token_file.h"
 #include "agent/survey/privileged_health.h"
 #include "agent/survey/running_jobs.h"
@@ -50,6 +51,7 @@ struct keeper {
 	int64_t started_ns;
 	unsigned early_applies;
 	struct json_object *seen_record; /* of an apply of some other policy */
+	uint64_t files_stamp; /* 0 at first, since they may have changed after they were read */
 	struct enforcer enforcer;
 	struct keeper_status status;
 	struct report report; /* the last one sent */
@@ -175,13 +177,14 @@ static void reload_policy(struct keeper *keeper)
 		token_file_reload_with_policy(policy_path(keeper), keeper->options, &keeper->policy,
 					      &text, &err) < 0;
 	if (!keeper->status.reload_failed)
-		pipe_writer_set_policy(keeper->pipe, policy_message_make(&keeper->policy,
-									 text.bytes, text.length));
+		pipe_writer_enclose(keeper->pipe, "policy",
+				    policy_message_make(&keeper->policy, text.bytes, text.length));
 	free(text.bytes);
 	if (keeper->status.reload_failed) {
 		log_error("%s; the old policy stays in force", err.text);
 		return;
 	}
+	pipe_writer_enclose(keeper->pipe, "tls", tls_files_to_json());
 	log_info("policy reloaded from %s", keeper->policy.source);
 	warn_if_powerless(&keeper->policy);
 	enforcer_forget(&keeper->enforcer);
@@ -209,6 +212,14 @@ static bool file_was_applied(struct keeper *keeper)
 	return applied;
 }
 
+static bool files_have_changed(struct keeper *keeper)
+{
+	uint64_t before = keeper->files_stamp;
+
+	keeper->files_stamp = token_file_stamp_with_policy(keeper->options, &keeper->policy);
+	return keeper->files_stamp != before;
+}
+
 static void recall_applied(struct keeper *keeper)
 {
 	struct policy *policy = &keeper->policy;
@@ -218,7 +229,7 @@ static void recall_applied(struct keeper *keeper)
 	TEXT_COPY(digest, policy->digest);
 	applied_recall(policy);
 	if (policy->intent != intent || !text_equal(policy->digest, digest))
-		pipe_writer_set_policy(keeper->pipe, policy_message_make(policy, NULL, 0));
+		pipe_writer_enclose(keeper->pipe, "policy", policy_message_make(policy, NULL, 0));
 }
 
 static void look(evutil_socket_t unused, short what, void *context)
@@ -230,8 +241,11 @@ static void look(evutil_socket_t unused, short what, void *context)
 	(void)unused;
 	(void)what;
 	child_reap();
-	if (keeper->policy.intent == INTENT_POLICY && file_was_applied(keeper))
+	if ((keeper->options->follow && files_have_changed(keeper)) ||
+	    (keeper->policy.intent == INTENT_POLICY && file_was_applied(keeper)))
 		reload_policy(keeper);
+	if (tls_files_follow(&keeper->policy.tls))
+		pipe_writer_enclose(keeper->pipe, "tls", tls_files_to_json());
 	hold_announce_enforcing(may_enforce(keeper));
 	recall_applied(keeper);
 	survey_take(&keeper->policy, 0, &survey);

@@ -16,7 +16,7 @@ struct pipe_writer {
 	pipe_bytes begun; /* a message has to be finished */
 	size_t sent;
 	pipe_bytes next;
-	struct json_object *policy; /* until a message with it has been begun */
+	struct json_object *enclosures; /* until a message with them has been begun */
 };
 
 /* Returns true once nothing is left. */
@@ -30,8 +30,10 @@ static bool write_some(struct pipe_writer *writer)
 			writer->begun = writer->next;
 			writer->next = (pipe_bytes){ 0 };
 			writer->sent = 0;
-			if (writer->begun.count)
-				pipe_writer_set_policy(writer, NULL);
+			if (writer->begun.count) {
+				json_object_put(writer->enclosures);
+				writer->enclosures = must(json_object_new_object());
+			}
 			continue;
 		}
 		written = write(writer->fd, writer->begun.items + writer->sent,
@@ -60,6 +62,7 @@ struct pipe_writer *pipe_writer_new(struct event_base *loop, int fd)
 
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 	writer->fd = fd;
+	writer->enclosures = must(json_object_new_object());
 	writer->writable = must(event_new(loop, fd, EV_WRITE, on_writable, writer));
 	return writer;
 }
@@ -69,16 +72,15 @@ void pipe_writer_free(struct pipe_writer *writer)
 	event_free(writer->writable);
 	array_free(&writer->begun);
 	array_free(&writer->next);
-	json_object_put(writer->policy);
+	json_object_put(writer->enclosures);
 	free(writer);
 }
 
-void pipe_writer_set_policy(struct pipe_writer *writer, struct json_object *policy)
+void pipe_writer_enclose(struct pipe_writer *writer, const char *key, struct json_object *value)
 {
-	/* The report that waits is of the old one. */
+	/* The report that waits lacks it. */
 	writer->next.count = 0;
-	json_object_put(writer->policy);
-	writer->policy = policy;
+	json_object_object_add(writer->enclosures, key, value);
 }
 
 void pipe_writer_send(struct pipe_writer *writer, const struct report *report)
@@ -89,8 +91,8 @@ void pipe_writer_send(struct pipe_writer *writer, const struct report *report)
 	int64_t deadline_ns = stuck ? 0 : clock_now_ns() + PATIENCE_NS;
 	struct json_object *message = report_to_json(report, JSON_EXACT);
 
-	if (writer->policy)
-		json_object_object_add(message, "policy", json_object_get(writer->policy));
+	json_object_object_foreach(writer->enclosures, key, value)
+		json_object_object_add(message, key, json_object_get(value));
 	writer->next.count = 0;
 	report_pipe_pack(message, &writer->next);
 	while (!write_some(writer)) {

@@ -9,6 +9,7 @@
 #include "agent/monitor/report_pipe.h"
 #include "agent/state/daemon_findings.h"
 #include "agent/state/lldp_cache.h"
+#include "agent/state/tls_files.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "host/system/runtime.h"
@@ -73,6 +74,9 @@ static void on_report(evutil_socket_t fd, short what, void *context)
 		if (json_object_object_get(message, "policy"))
 			policy_message_read(json_object_object_get(message, "policy"),
 					    &monitor->policy);
+		if (json_object_object_get(message, "tls"))
+			tls_files_take_json(&monitor->policy.tls,
+					    json_object_object_get(message, "tls"));
 		json_object_put(message);
 		monitor_follow(monitor);
 		take_stock(watcher);

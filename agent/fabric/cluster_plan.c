@@ -14,9 +14,9 @@
 #include "host/adapters/family.h"
 #include "policies/plan/preview.h"
 
-#define UNCHECKED                                                                               \
-	"whether a port is busy, what its switch says, and ports that the daemons' own policy " \
-	"leaves out"
+#define UNCHECKED                                                                                  \
+	"whether a port is busy, what its switch says, DSCP entries that an earlier policy made, " \
+	"and ports that the daemons' own policy leaves out"
 
 /* The hosts that would change alike, or that gave no report for one reason. */
 struct group {

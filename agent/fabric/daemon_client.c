@@ -84,7 +84,7 @@ struct json_object *daemon_ask(const char *host, const char *target, const char 
 
 	if (find_authority("it", host, authority, err) < 0)
 		return NULL;
-	TEXT_FORMAT(request.url, "http://%s/v1/%s", authority, target);
+	TEXT_FORMAT(request.url, "%s://%s/v1/%s", tls_scheme(), authority, target);
 	request.loop = must(event_base_new());
 	client = http_client_new(request.loop);
 	http_client_set_tokens(client, tokens);

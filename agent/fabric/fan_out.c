@@ -71,7 +71,7 @@ static void start(struct run *run, struct request *request)
 	if (run->round->target_for)
 		run->round->target_for(run->round->context, request->host, target);
 	host_format_authority(&run->fan->hosts.items[request->host], authority);
-	TEXT_FORMAT(url, "http://%s/v1/%s", authority,
+	TEXT_FORMAT(url, "%s://%s/v1/%s", tls_scheme(), authority,
 		    run->round->target_for ? target : run->round->target);
 	request->fetch = http_fetch(run->fan->peer_list.client, url, MAX_REPORT_BYTES,
 				    run->patience_ns, on_fetched, request);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "agent/daemon/peers_check.h"
+#include "agent/state/tls_files.h"
+#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "host/system/file.h"
 #include "host/system/runtime.h"
@@ -25,9 +27,14 @@ static int read_tokens(const char *path, struct tokens *tokens, struct error *er
 	return rc;
 }
 
+static const char *path_of(const struct options *options, const struct policy *policy)
+{
+	return options->token_file ? options->token_file : policy->token_file;
+}
+
 static int load(const struct options *options, struct policy *policy, struct error *err)
 {
-	const char *path = options->token_file ? options->token_file : policy->token_file;
+	const char *path = path_of(options, policy);
 	int rc = path[0] ? read_tokens(path, &policy->tokens, err) : 0;
 
 	if (rc < 0)
@@ -75,8 +82,25 @@ int token_file_reload_with_policy(const char *path, const struct options *option
 	if (rc == 0 && !options->peers)
 		rc = peers_try(fresh, err);
 	if (rc == 0)
+		rc = tls_files_load(&fresh->tls, err);
+	if (rc == 0)
 		*policy = *fresh;
 	free(fresh);
 	leave_outcome(rc < 0 ? err->text : "");
 	return rc;
+}
+
+static uint64_t add_stamp(uint64_t digest, const char *path)
+{
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	digest = digest_more(digest, &status.st_ino, sizeof(status.st_ino));
+	return digest_more(digest, &status.st_ctim, sizeof(status.st_ctim));
+}
+
+uint64_t token_file_stamp_with_policy(const struct options *options, const struct policy *policy)
+{
+	return add_stamp(add_stamp(DIGEST_START, path_of(options, policy)),
+			 options->policy_path ? options->policy_path : DEFAULT_POLICY_PATH);
 }

@@ -13,11 +13,13 @@
 int token_file_load_for(const char *command, const struct options *options, struct policy *policy,
 			struct error *err);
 /*
- * Replaces the policy and its tokens together, or neither: not if the policy's peers are unusable.
- * Tells `systemctl reload` which it was. `path` is as for policy_file_load().
+ * Replaces the policy, its tokens and its certificates together, or none: not if the policy's peers
+ * are unusable. Tells `systemctl reload` which it was. `path` is as for policy_file_load().
  */
 int token_file_reload_with_policy(const char *path, const struct options *options,
 				  struct policy *policy, struct policy_text *text,
 				  struct error *err);
+/* Changes when the policy's file or the token's is written, replaced, made or removed. */
+uint64_t token_file_stamp_with_policy(const struct options *options, const struct policy *policy);
 
 #endif

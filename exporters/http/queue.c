@@ -2,6 +2,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/listener.h>
 #include <stdbool.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/http/tls.h"
 
 #define PATIENCE_NS NS_PER_S
 
@@ -214,7 +216,11 @@ static void limit_unread(struct evbuffer *input, const struct evbuffer_cb_info *
 static struct bufferevent *on_arrival(struct event_base *loop, void *context)
 {
 	struct http_queue *queue = context;
-	struct bufferevent *stream = must(bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE));
+	struct ssl_st *tls = tls_accept();
+	struct bufferevent *stream =
+		must(tls ? bufferevent_openssl_socket_new(loop, -1, tls, BUFFEREVENT_SSL_ACCEPTING,
+							  BEV_OPT_CLOSE_ON_FREE)
+			 : bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE));
 
 	must(evbuffer_add_cb(bufferevent_get_input(stream), limit_unread, stream));
 	bufferevent_incref(stream);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/http.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -12,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/http/digest.h"
 #include "common/http/status.h"
+#include "common/http/tls.h"
 #include "exporters/http/queue.h"
 
 #define GUARDED_PATHS "/v1/"
@@ -202,6 +204,29 @@ static bool has_known_address(const struct http_server *server, struct evhttp_re
 	return false;
 }
 
+static bool is_admitted(struct http_server *server, struct evhttp_request *request)
+{
+	bool takes_token = server->tokens->count || server->tokens->withheld.text[0];
+	const char *problem;
+	char why[256];
+
+	if (!tls_is_on())
+		return takes_token ? has_token(server, request)
+				   : has_known_address(server, request);
+	problem = tls_client_problem(bufferevent_openssl_get_ssl(
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request))));
+	if (!problem)
+		return true;
+	TEXT_FORMAT(why, "the client's certificate %s", problem);
+	if (takes_token) {
+		evhttp_add_header(evhttp_request_get_output_headers(request), REFUSAL_HEADER, why);
+		return has_token(server, request);
+	}
+	TEXT_APPEND(why, "\n");
+	reply(request, STATUS_FORBIDDEN, "text/plain", why, strlen(why));
+	return false;
+}
+
 /* If not, the request has been answered or deferred. */
 static bool may_pass(struct http_server *server, struct evhttp_request *request)
 {
@@ -211,9 +236,7 @@ static bool may_pass(struct http_server *server, struct evhttp_request *request)
 	 * passed. */
 	if (evhttp_find_header(headers, "Cache-Control"))
 		return true;
-	if (!(server->tokens->count || server->tokens->withheld.text[0]
-		      ? has_token(server, request)
-		      : has_known_address(server, request)))
+	if (!is_admitted(server, request))
 		return false;
 	evhttp_add_header(headers, "Cache-Control", "no-store");
 	return true;

@@ -44,7 +44,8 @@ struct http_server *http_server_new(struct event_base *loop, int socket_fd,
 				    const struct http_route *routes, void *context);
 /*
  * Call before the loop runs. The route / and those under /v1/ go by `tokens`, which outlives the
- * server and may change; while there are none, by `admit`.
+ * server and may change; while there are none, by `admit`. Under TLS a client's certificate
+ * does as well as a token, and its address counts for nothing.
  */
 void http_server_guard(struct http_server *server, const struct tokens *tokens,
 		       http_admit_fn *admit, void *context);

@@ -77,6 +77,26 @@ static int read_token_file(const struct field *field, struct policy *policy)
 	return 0;
 }
 
+static int read_tls(const struct field *field, struct policy *policy)
+{
+	static const char *const keys[] = { "cert_file", "key_file", "ca_file", NULL };
+	struct tls_paths *paths = &policy->tls;
+	struct field member;
+
+	if (field_only_keys(field, keys) < 0)
+		return -EINVAL;
+	/* Without the value, which may be the key itself. */
+	for (enum tls_part part = 0; part < TLS_PART_COUNT; part++)
+		if (field_member(field, keys[part], &member) &&
+		    (field_text(&member, paths->of[part], sizeof(paths->of[part])) < 0 ||
+		     paths->of[part][0] != '/'))
+			return field_fail(&member, "expected the absolute path of a PEM file");
+	if (!paths->of[TLS_CA][0] || !paths->of[TLS_CERT][0] != !paths->of[TLS_KEY][0])
+		return field_fail(field,
+				  "needs ca_file, and both cert_file and key_file or neither");
+	return 0;
+}
+
 static int read_peers(const struct field *field, struct policy *policy)
 {
 	if (!json_object_is_type(field->value, json_type_array))
@@ -230,6 +250,7 @@ static const struct {
 	{ "firmware", read_firmware },
 	{ "tools", read_tools },
 	{ "token_file", read_token_file },
+	{ "tls", read_tls },
 	{ "allow", read_allow },
 	{ "waivers", read_waivers },
 	{ "cross_rail", read_cross_rail },
@@ -298,7 +319,7 @@ static uint64_t hash_value(uint64_t path, struct json_object *value)
 }
 
 /* A short name for what the policy says, by which hosts can be compared. Layout, comments, letter
- * case and the order of keys do not count; nor do the mode and the waivers, which are each host's
+ * case and the order of keys do not count; nor do the mode, waivers and tls, which are each host's
  * own, nor the names of switches, which change nothing on it. */
 static void policy_digest(const struct field *root, struct policy *policy)
 {

@@ -9,6 +9,7 @@
 #include "common/base/cpu_list.h"
 #include "common/base/error.h"
 #include "common/http/access.h"
+#include "common/http/tls.h"
 #include "common/http/token.h"
 #include "common/model/finding.h"
 #include "common/model/host/setting.h"
@@ -82,6 +83,7 @@ struct policy {
 	struct probe_tuning probes;
 	struct load_tuning load;
 	struct access access;
+	struct tls_paths tls;
 	char token_file[256]; /* or empty */
 	struct tokens tokens; /* that file's, read after the policy. Never print them */
 };

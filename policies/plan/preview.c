@@ -21,18 +21,6 @@ static enum match match_rail(const struct patterns *patterns, const port_list *p
 	return best;
 }
 
-/* The entries of a class that an earlier policy made are released when the class changes. */
-static void presume_claims(struct device *device)
-{
-	const struct traffic_classes *classes = &device->port.wanted.classes;
-	const uint8_t dscps[] = { classes->roce_dscp, classes->cnp_dscp,
-				  classes->standby ? classes->standby_dscp : classes->roce_dscp };
-
-	for (size_t i = 0; i < COUNT_OF(dscps); i++)
-		device->claims.made[dscps[i]] =
-			device->port.observed.settings.dscp.priorities[dscps[i]];
-}
-
 static void add_device(const struct policy *policy, const struct report *report,
 		       const struct port *port, adapter_fn *adapter_of, struct host *host)
 {
@@ -47,8 +35,6 @@ static void add_device(const struct policy *policy, const struct report *report,
 	device->locked = port->kind == PORT_SHARED ? SETTINGS_ALL : 0;
 	device->port.wanted.protected = port->observed.default_route && match != MATCH_EXACT;
 	device->port.observed.settings.known &= ~BIT_OF(IRQ);
-	if (intent_is_stated(report->head.intent))
-		presume_claims(device);
 }
 
 setting_set plan_preview(const struct policy *policy, const struct report *report,

@@ -250,8 +250,12 @@ static void report_peer(const struct peer *peer, struct report *report)
 	if (!peer->poll.refusals)
 		return;
 	TEXT_FORMAT(finding->fix,
-		    "give this host and %s the same roceguard version and token file, or with no "
-		    "token add this host to \"allow\" in its policy; then reload their daemons",
+		    tls_is_on() ? "give this host and %s valid certificates from one authority, or "
+				  "the same token file"
+				: "give this host and %s the same roceguard version and token "
+				  "file, or with no "
+				  "token add this host to \"allow\" in its policy; then reload "
+				  "their daemons",
 		    peer->host.name);
 	finding_add_number(finding, "refused_requests", peer->poll.refusals);
 }

@@ -315,6 +315,29 @@ static void open_session(struct http_fetch *fetch, const char *url, bool with_to
 	fetch->session = (struct session){ origin, new_handle(client) };
 }
 
+static CURLcode on_tls_context(CURL *easy, void *context, void *check)
+{
+	(void)easy;
+	tls_prepare_client(context, check);
+	return CURLE_OK;
+}
+
+/* No authority but ours. The name is checked with the chain, as libcurl knows only one. */
+static void use_own_tls(struct http_fetch *fetch)
+{
+	const char *host = strstr(fetch->session.origin, "//") + 2;
+	const char *end = host[0] == '[' ? strchr(++host, ']') : strrchr(host, ':');
+	CURL *easy = fetch->session.easy;
+
+	TEXT_FORMAT(fetch->reply.server.host, "%.*s", (int)(end - host), host);
+	curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+	curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+	curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+	curl_easy_setopt(easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
+	curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
+	curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, &fetch->reply.server);
+}
+
 static void configure(struct http_fetch *fetch, const char *url, int64_t timeout_ns,
 		      bool with_token)
 {
@@ -330,6 +353,8 @@ static void configure(struct http_fetch *fetch, const char *url, int64_t timeout
 	curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, flushes ? 0L : NAME_CACHE_SECONDS);
 	fetch->reply.easy = easy;
 	http_reply_attach(&fetch->reply);
+	if (fetch->reply.tokens && text_starts_with(url, "https:"))
+		use_own_tls(fetch);
 	if (!with_token)
 		return;
 	curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_DIGEST);

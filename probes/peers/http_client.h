@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/http/tls.h"
 #include "common/http/token.h"
 #include "probes/peers/http_result.h"
 
@@ -21,7 +22,10 @@ struct http_client *http_client_new(struct event_base *loop);
 void http_client_free(struct http_client *client);
 /* Keeps a copy, for the fetches from now on. */
 void http_client_set_tokens(struct http_client *client, const struct tokens *tokens);
-/* Asks another roceguard. If challenged it proves that it has the token, which is never sent. */
+/*
+ * Asks another roceguard, at a URL that has tls_scheme() and a port. If challenged it proves that
+ * it has the token, which is never sent.
+ */
 struct http_fetch *http_fetch(struct http_client *client, const char *url, size_t max_bytes,
 			      int64_t timeout_ns, http_fetched_fn *done, void *context);
 /* Asks any other server, with no credentials but the URL's own. */

@@ -59,6 +59,10 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 		return 0;
 	if (reply->tokens && length >= name && strncasecmp(bytes, CHALLENGE, name) == 0)
 		return take_challenge(reply, bytes + name, length - name) ? length : 0;
+	if (length > strlen(REFUSAL_HEADER ": ") && text_starts_with(bytes, REFUSAL_HEADER ": "))
+		TEXT_FORMAT(reply->certificate_refused, "%.*s",
+			    (int)(length - strlen(REFUSAL_HEADER ": ")),
+			    bytes + strlen(REFUSAL_HEADER ": "));
 	/* A folded line would add to the challenge. */
 	reply->unsafe = reply->challenged && length && (bytes[0] == ' ' || bytes[0] == '\t');
 	if (reply->unsafe)
@@ -106,6 +110,8 @@ static void describe_refusal(struct http_reply *reply)
 	else
 		TEXT_COPY(reply->problem, "it wants the token in a form that would give it away; "
 					  "if it is an older roceguard, upgrade it");
+	if (reply->certificate_refused[0])
+		TEXT_APPEND(reply->problem, "; and %s", text_trim(reply->certificate_refused));
 }
 
 static void describe_failure(struct http_reply *reply, CURLcode code)
@@ -113,7 +119,16 @@ static void describe_failure(struct http_reply *reply, CURLcode code)
 	long cause = 0;
 
 	curl_easy_getinfo(reply->easy, CURLINFO_OS_ERRNO, &cause);
-	if (reply->too_large || code == CURLE_FILESIZE_EXCEEDED)
+	if (reply->server.problem[0])
+		TEXT_COPY(reply->problem, reply->server.problem);
+	else if (reply->tokens && code == CURLE_SSL_CONNECT_ERROR)
+		TEXT_COPY(reply->problem, "the TLS handshake failed: has its policy \"tls\" too?");
+	else if (reply->tokens && !reply->header_bytes && !tls_is_on() &&
+		 (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR))
+		TEXT_COPY(reply->problem,
+			  "the connection closed before the reply's end, as it does if "
+			  "its policy has \"tls\" and ours has not");
+	else if (reply->too_large || code == CURLE_FILESIZE_EXCEEDED)
 		TEXT_FORMAT(reply->problem, "the reply is larger than %zu bytes", reply->max_bytes);
 	else if (reply->header_bytes > MAX_HEADER_BYTES || code == CURLE_OUT_OF_MEMORY ||
 		 code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
@@ -146,6 +161,7 @@ struct http_result http_reply_result(struct http_reply *reply, CURLcode code)
 	else if (code != CURLE_OK)
 		describe_failure(reply, code);
 	if (reply->problem[0])
-		return (struct http_result){ reply->problem, "", 0, refused };
+		return (struct http_result){ reply->problem, "", 0,
+					     refused || reply->server.problem[0] };
 	return (struct http_result){ NULL, reply->body.items, length, false };
 }

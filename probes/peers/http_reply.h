@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 
 #include "common/base/array.h"
+#include "common/http/tls.h"
 #include "common/http/token.h"
 #include "probes/peers/http_result.h"
 
@@ -19,6 +20,8 @@ struct http_reply {
 	bool challenged;     /* by the headers being read */
 	bool unsafe;         /* it asked for a weaker digest */
 	bool too_large;
+	struct tls_check server;
+	char certificate_refused[160]; /* ours, in the server's words */
 	char problem[400];
 	ARRAY(char) body;
 };

@@ -9,7 +9,7 @@ struct http_result {
 	const char *problem; /* NULL if the whole body came, with status 200 */
 	const char *body;    /* terminated */
 	size_t length;
-	bool refused; /* for want of the right token or address, as `problem` says */
+	bool refused; /* for want of the right token, certificate or address, as `problem` says */
 };
 
 #endif

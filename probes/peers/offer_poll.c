@@ -48,7 +48,7 @@ void offer_poll_ask(struct offer_poll *poll, struct http_client *client,
 	char url[PEER_NAME_SIZE + 128];
 
 	host_format_authority(host, authority);
-	TEXT_FORMAT(url, "http://%s/v1/%s", authority, target);
+	TEXT_FORMAT(url, "%s://%s/v1/%s", tls_scheme(), authority, target);
 	poll->asked_ns = now_ns;
 	poll->fetch = http_fetch(client, url, MAX_OFFER_BYTES, FETCH_TIMEOUT_NS, on_fetched, poll);
 }

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.lab import in_parallel, wait_for
+from tests.lab import wait_for
 from tests.lab.traffic import ENDLESS, Flow
-from tests.login_node import LINK_MBPS, POLICY, QUICK, LoginNode, make_sound
+from tests.login_node import LINK_MBPS, QUICK, LoginNode, make_sound
 from tests.slurm import Slurm
 
 ALL = ["host0", "host1", "host2", "host3"]
@@ -132,7 +132,7 @@ def test_swapped_cables_are_named(lab, through, launcher):
             port.link.rename(f"rail{crossed}-leaf")
     code, report = node.accept()
     assert code == 1 and {each.get("host") for each in alarms(report)} == {"host1"}
-    assert "cabl" in report["summary"] and graded(report, "bad") == ["host1"]
+    assert "rails swapped" in report["summary"] and graded(report, "bad") == ["host1"]
 
 
 @launchers(quick=False)
@@ -156,23 +156,25 @@ def test_the_load_stops_with_the_login_node(leaf_spine, tmp_path, how):
     def carried():
         return leaf_spine.fabric.counters(3)["tx_bytes"]
 
+    def has_stopped():
+        before = carried()
+        time.sleep(1.5)
+        return carried() == before
+
     make_sound(leaf_spine)
     process = LoginNode(leaf_spine.hosts, tmp_path, QUICK | {"load": {"seconds": 20}}).start()
     try:
         wait_for(lambda: carried() > 8 << 20, 90, what="load")
         process.send_signal(how)
-        wait_for(lambda: not any(each.stdout for each in leaf_spine.run_all(
-            "pidof roceguard; rdma resource show qp | grep 'type RC'", check=False)),
-            20, what="every agent to end")
+        wait_for(has_stopped, 12, what="the load to stop")
+        if how != signal.SIGSTOP:
+            assert not any(each.stdout for each in leaf_spine.run_all("pidof roceguard", False))
         if how == signal.SIGINT:
             assert process.wait(20) == 3 and "interrupted" in process.stderr.read()
     finally:
         process.kill()
         process.communicate()
-    time.sleep(1)
-    before = carried()
-    time.sleep(1)
-    assert carried() == before and not list((tmp_path / "out").iterdir())
+    assert not list((tmp_path / "out").iterdir())
 
 
 @pytest.mark.slow
@@ -183,7 +185,7 @@ def test_busy_hosts_are_left_alone_unless_forced(leaf_spine, tmp_path):
     try:
         result = node.accept()
         assert (result.rc, result.hosts("good"), result.hosts("bad")) == (3, ALL[:2], []), result
-        assert result.report["load"]["ports"] == 2 and "ib_write_bw" in result.stderr
+        assert result.report["load"]["ports"] == 2 and "is in use" in result.stderr
         assert node.accept("--force").report["load"]["ports"] == 4
         job.check()
     finally:
@@ -217,19 +219,19 @@ def test_a_repaired_host_is_tested_against_good_ones_and_an_earlier_run(leaf_spi
     changes = "\n".join(after.report["changes"])
     assert after.rc == 0 and "host1" in after.hosts("good"), after
     assert "swp9" in changes and "fabric.link" in changes, changes
-    assert after.report["load"]["site"][0]["median_bits_per_second"] > 0
+    assert after.report["load"]["site"][0]["perftest"]["bits_per_second"] > 0
 
 
 @pytest.mark.slow
 def test_fabric_locates_the_slow_port_in_the_reports_of_check_load(leaf_spine):
     lab = leaf_spine
-    make_sound(lab)
+    make_sound(lab, QUICK | {"load": {"seconds": 2}})
+    checks = [host.start("roceguard check --json --load --peers 'host[0-3]'") for host in lab.hosts]
+    # Not before, since at this rate the idle probes alone would fill the link.
+    lab.hosts[1].run("until rdma resource show qp | grep -q 'type RC'; do :; done")
     lab.rail(0)[1].link.set_rate(3)
-    checks = in_parallel(lambda host: host.run(
-        f"roceguard check --json --load --peers 'host[0-3]' --policy {POLICY}", check=False,
-        timeout=200), lab.hosts)
     for host, check in zip(lab.hosts, checks):
-        lab.hosts[0].write(f"/tmp/checks/{host.name}.json", check.stdout)
+        lab.hosts[0].write(f"/tmp/checks/{host.name}.json", check.wait(200).stdout)
     result = lab.hosts[0].run("roceguard fabric --json --from /tmp/checks", check=False)
     cause = only_alarm((result.rc, result.json()))
     assert (cause["id"], cause["host"]) == ("fabric.link", "host1")

@@ -95,6 +95,13 @@ def test_hosts_that_cannot_take_part_are_reported_and_the_rest_go_on(cluster, tm
         "gpu05", "gpu07"]
 
 
+def test_a_launcher_that_reaches_no_host_condemns_none(cluster, tmp_path):
+    result = cluster.accept(tmp_path, hosts=cluster.names[:3], scripts=dict.fromkeys(
+        cluster.names, "echo 'Permission denied (publickey).' >&2; exit 255"))
+    assert (result.rc, result.hosts("good"), result.hosts("bad")) == (3, [], []), result
+    assert "Permission denied" in result.report["summary"]
+
+
 def test_the_real_agent_on_a_host_without_ports_is_not_passed(cluster, tmp_path):
     if run("show").returncode != 3:
         pytest.skip("this machine has RoCE ports")

@@ -91,7 +91,7 @@ def test_real_daemons_give_a_preview_of_a_policy_and_one_cause_for_a_storm(lab, 
                      ",".join([*names, "127.0.0.1:9"]))
         alike, silent = json.loads(result.stdout)["groups"]
         assert (result.returncode, sorted(alike["hosts"])) == (3, sorted(names))
-        assert changes(alike) == changes(own) and len(changes(own)) >= 6
+        assert sorted(changes(alike)) == sorted(changes(own)) and len(changes(own)) >= 6
         assert silent["hosts"] == ["127.0.0.1:9"] and silent["problem"]
         assert not any(rail.writes() for rail in lab.rail(0))
 

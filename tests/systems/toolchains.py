@@ -2,11 +2,11 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.lab import paths
+from tests.lab.conda import conda
 from tests.lab.tools import cached, run_tool
 
 DEBIAN_PACKAGES = ("libc6-dev", "libcmocka-dev", "libcurl4-openssl-dev", "libevent-dev",
@@ -30,14 +30,6 @@ class Toolchain:
                  cwd=directory)
         converters = [f"GCONV_PATH={path}" for path in self.root.glob("usr/lib/*/gconv")]
         return run_tool("make", "-s", f"-j{os.cpu_count()}", *converters, *arguments, cwd=directory)
-
-
-def conda(name: str, *packages: str) -> Path:
-    """Made in place, as its files name their own folder."""
-    prefix = paths.cache() / f"conda-{name}"
-    subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-                    "--override-channels", "--channel", "conda-forge", *packages], check=True)
-    return prefix
 
 
 def _sysroot(suite: str, architecture: str) -> Path:

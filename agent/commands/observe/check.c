@@ -8,6 +8,7 @@
 #include "agent/state/daemon_findings.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/json/put.h"
 #include "common/json/report.h"
 #include "exporters/terminal/report.h"
@@ -43,7 +44,7 @@ static enum exit_code conclude(const struct options *options, struct report *rep
 		writer.epoch_ns = epoch_ns;
 		code_report(writer, report);
 		json_print(stdout, writer.object);
-	} else if (options->brief) {
+	} else if (options->brief || options->format) {
 		summary_print(stdout, report);
 	} else {
 		table_print_check(stdout, report, options->verbose);
@@ -94,7 +95,7 @@ static enum exit_code check_bundle(const struct options *options)
 	return code;
 }
 
-enum exit_code command_check(const struct options *given, const struct policy *policy)
+static enum exit_code check(const struct options *given, const struct policy *policy)
 {
 	struct options options = *given;
 	struct report report = { 0 };
@@ -111,4 +112,22 @@ enum exit_code command_check(const struct options *given, const struct policy *p
 	}
 	report_free(&report);
 	return code;
+}
+
+/* node-problem-detector knows 0, 1 and, for unknown, 2. A fault elsewhere is none of this node's.
+ */
+static enum exit_code for_npd(enum exit_code code)
+{
+	if (code == EXIT_FAULT_ELSEWHERE)
+		return EXIT_READY;
+	return code == EXIT_UNKNOWN ? EXIT_USAGE : code;
+}
+
+enum exit_code command_check(const struct options *options, const struct policy *policy)
+{
+	if (!options->format)
+		return check(options, policy);
+	if (!text_equal(options->format, "npd") || options->json)
+		return log_failure(EXIT_USAGE, "check has one --format, npd, which is not JSON");
+	return for_npd(check(options, policy));
 }

@@ -10,6 +10,7 @@
 #include "agent/fabric/service/mirror.h"
 #include "agent/fabric/service/recollection.h"
 #include "agent/monitor/access_control.h"
+#include "agent/state/tls_files.h"
 #include "common/base/clock.h"
 #include "common/base/digest.h"
 #include "common/base/log.h"
@@ -132,6 +133,7 @@ static void *keep_current(void *context)
 		struct episode present;
 		double now;
 
+		tls_files_follow(&service->policy->tls);
 		look(service, &present);
 		if (has_new_deadlock(service, &present)) {
 			episode_free(&present);

@@ -59,12 +59,15 @@ static void grade_by_symptom(const struct symptom *symptom, bool strict, struct 
 		lower(grade, GRADE_UNPROVEN, reason);
 }
 
-static void grade_by_report(const struct fleet_host *host, bool strict, struct host_grade *grade)
+/* If no host at all was reached, the fault is likelier with the login node. */
+static void grade_by_report(const struct fleet_host *host, bool strict, bool any_reached,
+			    struct host_grade *grade)
 {
 	bool loaded = false;
 
 	if (host->state != HOST_REPORTED) {
-		lower(grade, host->left_alone ? GRADE_UNPROVEN : GRADE_BAD, host->problem);
+		lower(grade, host->left_alone || !any_reached ? GRADE_UNPROVEN : GRADE_BAD,
+		      host->problem);
 		return;
 	}
 	array_each(symptom, &host->symptoms)
@@ -110,7 +113,7 @@ void fleet_grade_hosts(const struct fleet *fleet, struct analysis *analysis, boo
 	array_each(host, &fleet->hosts) {
 		struct host_grade *grade = &analysis->grades.items[host - fleet->hosts.items];
 
-		grade_by_report(host, strict, grade);
+		grade_by_report(host, strict, analysis->missing < fleet->hosts.count, grade);
 		if (grade->grade != GRADE_GOOD && analysis->verdict == VERDICT_READY)
 			analysis->verdict = strict ? VERDICT_NOT_READY : VERDICT_UNKNOWN;
 	}

@@ -113,7 +113,23 @@ static void gather(struct search *search, enum load_pattern site)
 	search->trials.leaves = inquiry->fleet->leaves.count;
 }
 
-/* Lost packets slow a flow, so what the probes found at an end comes first. */
+/* The port or leaf, if it is that one, on which PFC does not work; or FLEET_NONE. */
+static uint32_t lossy_cause_at(const struct inquiry *inquiry, struct port_ref ref)
+{
+	const struct fleet_port *port = fleet_port_at(inquiry->fleet, ref);
+	uint32_t cause = port->culprit || port->leaf == FLEET_NONE
+				 ? port->cause
+				 : inquiry->fleet->leaves.items[port->leaf].cause;
+
+	return cause != FLEET_NONE &&
+			       text_equal(finding_evidence(&cause_at(inquiry, cause)->finding,
+							   "seen_as"),
+					  finding_kinds[FINDING_LOAD_LOSSLESS].name)
+		       ? cause
+		       : FLEET_NONE;
+}
+
+/* Lost packets slow a flow, so what loses them at an end comes first. */
 static uint32_t cause_for(struct search *search, const struct transfer *transfer)
 {
 	struct culprit culprit = search->culprits[transfer - search->trials.transfers.items];
@@ -124,6 +140,9 @@ static uint32_t cause_for(struct search *search, const struct transfer *transfer
 		if (fleet_port_at(search->inquiry->fleet, port)->culprit &&
 		    load_cause_known(search->inquiry, port) != FLEET_NONE)
 			return load_cause_known(search->inquiry, port);
+		if (culprit.kind != CULPRIT_PORT &&
+		    lossy_cause_at(search->inquiry, port) != FLEET_NONE)
+			return lossy_cause_at(search->inquiry, port);
 	}
 	return culprit.kind ? load_cause_for(search->inquiry, &search->causes, culprit,
 					     FINDING_LOAD_BANDWIDTH)

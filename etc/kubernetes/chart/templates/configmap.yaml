@@ -1,0 +1,25 @@
+{{- $policy := deepCopy .Values.policy }}
+{{- if ne (get $policy "mode" | default .Values.mode) .Values.mode }}
+{{- fail "set the chart's value mode, not the policy's: the pod's rights depend on it" }}
+{{- end }}
+{{- if eq .Values.mode "enforce" }}{{ $_ := set $policy "mode" "enforce" }}{{ end }}
+{{- if .Values.tlsSecret }}
+{{- if not $policy }}
+{{- fail "tlsSecret needs a policy, or the nodes would be held to the built-in profile: draft one with roceguard init" }}
+{{- end }}
+{{- $_ := set $policy "tls" (dict "cert_file" "/etc/roceguard-tls/tls.crt" "key_file" "/etc/roceguard-tls/tls.key" "ca_file" "/etc/roceguard-tls/ca.crt") }}
+{{- end }}
+{{- range $key, $ignore := include "roceguard.left" . | fromJson }}
+{{- $_ := set $policy $key $ignore }}
+{{- range get $policy "overrides" | default list }}{{ $_ := unset . $key }}{{ end }}
+{{- end -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "roceguard.name" . }}
+  labels: {{- include "roceguard.labels" . | nindent 4 }}
+{{- /* Even {} would ask for the built-in profile. */}}
+{{- with $policy }}
+data:
+  policy.json: | {{- toPrettyJson . | nindent 4 }}
+{{- end }}

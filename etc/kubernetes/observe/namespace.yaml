@@ -1,5 +1,0 @@
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: roceguard
-  labels: {pod-security.kubernetes.io/enforce: privileged}
