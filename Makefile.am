@@ -565,6 +565,7 @@ UNIT_TESTS = \
 	tests/unit/policies/test_switch_rules \
 	tests/unit/policies/test_topology \
 	tests/unit/policies/test_waivers \
+	tests/unit/probes/test_campaign \
 	tests/unit/probes/test_host_list \
 	tests/unit/probes/test_http_client \
 	tests/unit/probes/test_lldp \

@@ -77,7 +77,7 @@ static const struct flag {
 	{ "hosts", "LIST", TYPE_TEXT, AT(hosts),
 	  "as in gpu[001-128]; or @FILE, dns+NAME, slurm or a discovery URL" },
 	{ "out", "DIR", TYPE_TEXT, AT(out), "where the page, the JSON and the lists of hosts go" },
-	{ "launcher", "NAME", TYPE_TEXT, AT(launcher), "ssh (the default) or srun" },
+	{ "launcher", "LAUNCHER", TYPE_TEXT, AT(launcher), "ssh (the default) or srun" },
 	{ "remote", "COMMAND", TYPE_TEXT, AT(remote),
 	  "how a host runs roceguard, as in \"sudo -n roceguard\"" },
 	{ "baseline", "DIR", TYPE_TEXT, AT(baseline),

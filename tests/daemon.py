@@ -103,6 +103,9 @@ class Daemon:
         findings = [each["finding"] for each in json.loads(self.get("/v1/incidents"))["incidents"]]
         return [each for each in findings if (each["id"], each["port"]) == (finding_id, port)][-1]
 
+    def wait_until_logged(self, text: str, timeout: float = 60) -> None:
+        self._wait(lambda: text in self.process.stderr, timeout, repr(text))
+
     def wait_until_cleared(self, finding_id: str, port: str = "rail0", timeout: float = 60) -> None:
         self._wait(lambda: not self.is_raised(finding_id, port), timeout, f"{finding_id} to clear")
 
@@ -114,7 +117,8 @@ class Daemon:
 
 
 @contextmanager
-def daemons(hosts: Sequence[Host], policy: Json | None = None) -> Iterator[list[Daemon]]:
+def daemons(hosts: Sequence[Host], policy: Json | None = None,
+            awaited: bool = True) -> Iterator[list[Daemon]]:
     """Apply the policy, and watch from a daemon on each host. Several probe each other."""
     def start(host: Host) -> Daemon:
         host.write(POLICY, json.dumps(policy or {}))
@@ -123,7 +127,8 @@ def daemons(hosts: Sequence[Host], policy: Json | None = None) -> Iterator[list[
 
     running = in_parallel(start, hosts)
     try:
-        in_parallel(Daemon.wait_until_watching, running)
+        if awaited:
+            in_parallel(Daemon.wait_until_watching, running)
         yield running
     finally:
         in_parallel(lambda daemon: daemon.process.stop(), running)

@@ -1,18 +1,21 @@
-"""What `./run` shows on a machine without RoCE: the whole job, on two lab guests."""
+"""What `./run` shows on a machine without RoCE: the whole job, on three lab guests."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 from tests.daemon import Daemon
-from tests.lab import Lab, in_parallel
+from tests.lab import Lab, in_parallel, paths
+from tests.login_node import LINK_MBPS, LoginNode
 from tests.recipes import RECIPES, enter, pfc_on
 
-CHECK_PEERS = "roceguard check --peers host0,host1"
+CHECK_PEERS = "roceguard check --peers 'host[0-2]'"
 POLICY = "/etc/roceguard/policy.json"
 RECIPE = RECIPES["switch-vendor"]
 
 
 def step(lab: Lab, story: str, command: str, expect: int) -> None:
-    """Run it on both hosts at once, and show what host0 printed."""
+    """Run it on all hosts at once, and show what host0 printed."""
     print(f"\n== {story}\nhost0# {command}", flush=True)
     result = in_parallel(lambda host: host.run(command, check=False, timeout=120), lab.hosts)[0]
     print(f"{result.stdout}(exit {result.rc})", flush=True)
@@ -21,8 +24,8 @@ def step(lab: Lab, story: str, command: str, expect: int) -> None:
 
 
 def scrape(lab: Lab) -> None:
-    print("\n== A daemon on each host probes the other and serves metrics."
-          "\nhost0# roceguard daemon --peers host0,host1 &"
+    print("\n== A daemon on each host probes the others and serves metrics."
+          "\nhost0# roceguard daemon --peers 'host[0-2]' &"
           "\nhost0# curl -s localhost:14791/metrics | grep -E 'ready|probes_|pause_seconds'",
           flush=True)
     daemons = [Daemon(host, lab.hosts, host.run(f"cat {POLICY}").json()) for host in lab.hosts]
@@ -32,9 +35,22 @@ def scrape(lab: Lab) -> None:
             print(line)
 
 
+def accept(lab: Lab) -> None:
+    out = paths.product().parent / "accept"
+    print("\n== This machine, as a login node, tests them all through ssh: idle, and under load."
+          f"\nlogin$ roceguard accept --hosts 'host[0-2]' --out {out}", flush=True)
+    for rail in lab.rail(0):
+        rail.link.set_rate(LINK_MBPS)
+    with tempfile.TemporaryDirectory() as scratch:
+        code = LoginNode(lab.hosts, Path(scratch)).start(out=out, piped=False).wait()
+    print(f"(exit {code})\n\nIts page is {out / 'report.html'}")
+    if code:
+        sys.exit("That should have exited with 0.")
+
+
 def whole_job(lab: Lab) -> None:
-    ours, theirs = lab.rail(0)
-    in_parallel(RECIPE.enter_on, (ours, theirs))
+    ours, theirs, *_ = lab.rail(0)
+    in_parallel(RECIPE.enter_on, lab.rail(0))
     step(lab, "Somebody set this cluster up by hand, with DSCP 40 on priority 5. There is no "
          "policy,\n   so the hosts probe each other in that class.", CHECK_PEERS, 0)
 
@@ -57,10 +73,11 @@ def whole_job(lab: Lab) -> None:
 
 
 def main() -> None:
-    print("Booting two guests with an emulated ConnectX each, and a switch with PFC.", flush=True)
-    with Lab(hosts=2, rails=1) as lab:
+    print("Booting three guests with an emulated ConnectX each, and a switch with PFC."
+          "\n`./run lab` would give you a shell in one.", flush=True)
+    with Lab(hosts=3, rails=1) as lab:
         whole_job(lab)
-    print("\nThe lab is shut down. `./run lab` gives you a shell in one.")
+        accept(lab)
 
 
 if __name__ == "__main__":

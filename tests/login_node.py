@@ -82,6 +82,11 @@ class LoginNode:
             env=os.environ | {"PATH": f"{self._scratch}:{os.environ['PATH']}"},
             stdin=subprocess.DEVNULL, stdout=output, stderr=output, text=True)
 
+    def tunnel(self, host: Host, port: int) -> subprocess.Popen[bytes]:
+        """Leads from that port of the guest's loopback to the same here."""
+        return subprocess.Popen([self._scratch / "ssh", "-N", f"-R{port}:127.0.0.1:{port}",
+                                 "-caes128-ctr", host.name], stdin=subprocess.DEVNULL)
+
     def accept(self, *flags: str | Path, hosts: str = "", out: str = "out") -> Acceptance:
         return self.finish(self.start(*flags, hosts=hosts, out=out), out)
 

@@ -38,7 +38,11 @@ def amtool(*arguments: str | Path) -> str:
 def uninhibited(config: Path, alerts: Sequence[str], scratch: Path) -> set[str]:
     """Those that Alertmanager would send. Each is a name and its labels, as amtool takes them."""
     log = scratch / "alertmanager.log"
-    command = [unpacked("prometheus-alertmanager") / "usr/bin/prometheus-alertmanager",
+    package = unpacked("prometheus-alertmanager")
+    # Debian's build looks for its templates in /usr/share alone.
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c",
+               'mount --bind "$0" /usr/share && exec "$@"', package / "usr/share",
+               package / "usr/bin/prometheus-alertmanager",
                f"--config.file={config}", f"--storage.path={scratch}", "--cluster.listen-address=",
                "--web.listen-address=127.0.0.1:0"]
     with log.open("w") as output, subprocess.Popen(command, stderr=output) as server:

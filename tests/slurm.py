@@ -45,8 +45,8 @@ class Slurm:
         in_parallel(lambda host: self._install(host, packed, key), hosts)
         self._configure(health_interval)
         self._host.run("/usr/sbin/slurmctld || { cat /tmp/slurm*.log; false; }")
-        in_parallel(lambda host: host.run("/usr/sbin/slurmd || { cat /tmp/slurm*.log; false; }"),
-                    hosts)
+        in_parallel(lambda host: host.run(
+            "ulimit -l unlimited; /usr/sbin/slurmd || { cat /tmp/slurm*.log; false; }"), hosts)
         wait_for(lambda: set(self.states()) == {"IDLE"}, 90, 1, "all nodes to be idle")
 
     def check_health_every(self, seconds: int) -> None:

@@ -5,6 +5,10 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 
+enum {
+	SALLOC_WORDS = 8
+};
+
 int launcher_choose(const char *name, struct launcher *launcher, struct error *err)
 {
 	launcher->srun = name && text_equal(name, "srun");
@@ -46,22 +50,43 @@ static void start_ssh(const struct launcher *launcher, struct crew *crew, size_t
 	free(command);
 }
 
-/* A job or step for each host: one for all would wait for ever on a node that is down. */
+/*
+ * A job or step for each host: one for all would wait for ever on a node that is down. The job is
+ * salloc's, since srun's own --exclusive would confine the step to one processor.
+ */
 static void start_srun(const struct launcher *launcher, struct crew *crew, size_t member,
 		       const char *host, const char *script)
 {
-	const char *sharing = getenv("SLURM_JOB_ID") ? "--overlap"
-			      : launcher->force      ? "--oversubscribe"
-						     : "--exclusive";
 	char patience[48];
+	const char *const words[] = { "salloc",
+				      "--quiet",
+				      "--job-name=roceguard",
+				      "--nodes=1",
+				      "--nodelist",
+				      host,
+				      launcher->force ? "--oversubscribe" : "--exclusive",
+				      patience,
+				      "srun",
+				      "--quiet",
+				      "--job-name=roceguard",
+				      "--nodes=1",
+				      "--ntasks=1",
+				      "--ntasks-per-node=1",
+				      "--nodelist",
+				      host,
+				      "--overlap",
+				      "--whole",
+				      patience,
+				      "--mpi=none",
+				      "--propagate=NONE",
+				      "--chdir=/",
+				      "/bin/sh",
+				      "-c",
+				      script,
+				      NULL };
 
 	TEXT_FORMAT(patience, "--immediate=%.0f", launcher->patience_seconds);
-	crew_start(crew, member,
-		   (const char *const[]){ "srun", "--quiet", "--job-name=roceguard", "--nodes=1",
-					  "--ntasks=1", "--ntasks-per-node=1", "--nodelist", host,
-					  sharing, "--whole", patience, "--mpi=none",
-					  "--propagate=NONE", "--chdir=/", "/bin/sh", "-c", script,
-					  NULL });
+	crew_start(crew, member, words + (getenv("SLURM_JOB_ID") ? SALLOC_WORDS : 0));
 }
 
 void launcher_start(const struct launcher *launcher, struct crew *crew, size_t member,
@@ -72,5 +97,6 @@ void launcher_start(const struct launcher *launcher, struct crew *crew, size_t m
 
 bool launcher_found_busy(const struct launcher *launcher, const struct ending *ending)
 {
-	return launcher->srun && strstr(ending->last_words, "nodes are busy");
+	return launcher->srun && (strstr(ending->last_words, "Unable to allocate") ||
+				  strstr(ending->last_words, "nodes are busy"));
 }

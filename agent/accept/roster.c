@@ -89,7 +89,9 @@ static void on_end(void *context, size_t member, const struct ending *ending)
 
 	host->view.left_alone = !host->greeted && launcher_found_busy(&roster->launcher, ending);
 	if (host->view.left_alone)
-		roster_drop(roster, host, "it was left alone, as a Slurm job has it");
+		roster_drop(roster, host,
+			    "Slurm did not give it, as when a job has it or it is drained: %s",
+			    words);
 	else if (host->greeted)
 		roster_drop(roster, host, "it left while it was %s, with exit code %d%s%s",
 			    roster->doing, ending->status, words[0] ? ": " : "", words);

@@ -8,7 +8,7 @@
 
 struct pipe_writer *pipe_writer_new(struct event_base *loop, int fd);
 void pipe_writer_free(struct pipe_writer *writer);
-/* Takes it over. It goes with the next report that the reader gets, as its member "policy". */
+/* Takes it over. It goes with the next report that the reader gets, as its member `key`. */
 void pipe_writer_enclose(struct pipe_writer *writer, const char *key, struct json_object *value);
 /* Waits a moment for a reader that has kept up so far. The loop sends what is left. */
 void pipe_writer_send(struct pipe_writer *writer, const struct report *report);

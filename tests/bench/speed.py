@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tests.mesh_cost import megabytes, print_mesh_cost
@@ -16,6 +17,8 @@ from tests.lab.debian import unpacked
 
 PORTS = 8
 NODE_EXPORTER_PORT = 9100
+SCRAPE_SECONDS = 15
+IDLE_SCRAPES = 4
 SAMPLING_SECONDS = 0.5
 MOST_BEYOND_SAMPLING = 0.5
 # What `apply` makes of a ConnectX, written as operators write it: every setting, every time.
@@ -81,15 +84,31 @@ def compare_apply(host: Host, rounds: int) -> list[Comparison]:
     factory = alternate(rounds, *(lambda each=each: from_factory(host, each) for each in commands))
     host.run("roceguard apply")
     converged = alternate(rounds, *(lambda each=each: seconds_of(host, each) for each in commands))
-    return [Comparison("Apply on converged ports", "s", 0.2, *converged),
+    (loading,) = alternate(rounds, lambda: seconds_of(host, "roceguard --version"))
+    print(f"roceguard --version takes {loading:.3g} s.\n")
+    return [Comparison("Apply on converged ports", "s", 0.07, *converged),
             Comparison("Apply from factory state, link waits left out", "s", 0.5, *factory)]
 
 
-def scrape_seconds(host: Host, port: int) -> float:
-    """By curl's own clock, over one kept connection, as Prometheus scrapes."""
-    scrape = f" -o /dev/null http://127.0.0.1:{port}/metrics"
-    times = host.run("curl -sf -w '%{time_total} '" + 4 * scrape).stdout.split()
-    return statistics.median(map(float, times[1:]))
+def scrape_seconds(host: Host, port: int, kept: bool = False, path: str = "metrics") -> float:
+    """By curl's own clock: its first request, or later ones over that connection."""
+    scrape = f" -o /dev/null http://127.0.0.1:{port}/{path}"
+    times = host.run("curl -sf -w '%{time_total} '" + (4 if kept else 1) * scrape).stdout.split()
+    return statistics.median(map(float, times[kept:]))
+
+
+def idle_shares(host: Host, ours: list[int], theirs: int) -> list[float]:
+    """Of the processor, in per cent, while both are scraped as by Prometheus."""
+    def spent() -> list[float]:
+        return [sum(int(line.split()[0]) for line in host.run("cat " + " ".join(
+            f"/proc/{pid}/task/*/schedstat" for pid in pids)).stdout.splitlines()) / 1e9
+            for pids in (ours, [theirs])]
+
+    before, start = spent(), time.monotonic()
+    for _ in range(IDLE_SCRAPES):
+        scrape_seconds(host, PORT), scrape_seconds(host, NODE_EXPORTER_PORT)
+        time.sleep(SCRAPE_SECONDS - (time.monotonic() - start) % SCRAPE_SECONDS)
+    return [100 * (now - then) / (time.monotonic() - start) for now, then in zip(spent(), before)]
 
 
 def compare_daemon(lab: Lab, rounds: int) -> list[Comparison]:
@@ -100,13 +119,19 @@ def compare_daemon(lab: Lab, rounds: int) -> list[Comparison]:
                f"--collector.ethtool --web.listen-address=127.0.0.1:{NODE_EXPORTER_PORT}")
     with daemons(lab.hosts) as (daemon, _), host.start(command) as exporter:
         wait_for(lambda: f":{NODE_EXPORTER_PORT}" in host.run("ss -Hltn").stdout)
-        scrape = alternate(rounds, lambda: scrape_seconds(host, PORT),
-                           lambda: scrape_seconds(host, NODE_EXPORTER_PORT))
+        scrapes = [alternate(rounds, *(partial(scrape_seconds, host, port, kept)
+                                       for port in (PORT, NODE_EXPORTER_PORT)))
+                   for kept in (False, True)]
+        (floor,) = alternate(rounds, partial(scrape_seconds, host, PORT, path="healthz"))
+        idle = idle_shares(host, daemon.pids(), exporter.pid)
         memory = megabytes(host, "Pss", *daemon.pids()), megabytes(host, "Pss", exporter.pid)
         private = [sum(megabytes(host, f"Private_{kind}", *pids) for kind in ("Clean", "Dirty"))
                    for pids in (daemon.pids(), [exporter.pid])]
     print("Private memory: {:.1f} MB, and the peer's {:.1f} MB.\n".format(*private))
-    return [Comparison("Scrape", "s", 0.1, *scrape), Comparison("Memory", "MB", 0.9, *memory)]
+    print(f"A new curl takes {floor:.3g} s for /healthz.\n")
+    return [Comparison("Scrape, by a new curl", "s", 0.05, *scrapes[0]),
+            Comparison("Scrape, over a kept connection", "s", 0.05, *scrapes[1]),
+            Comparison("Idle CPU", "%", 1.0, *idle), Comparison("Memory", "MB", 0.9, *memory)]
 
 
 def print_check(host: Host, rounds: int) -> bool:

@@ -29,18 +29,26 @@ def _make_base(directory: Path) -> None:
     _buildah("commit", "--rm", container, "localhost/base")
 
 
+def build_pause_image(archive: Path) -> None:
+    container = _buildah("from", "scratch")
+    _buildah("add", container, "/bin/busybox", "/sleep")
+    _buildah("config", "--entrypoint", '["/sleep", "1000000"]', container)
+    _buildah("commit", "--rm", container, f"oci-archive:{archive}:localhost/pause:1")
+
+
 def build_image() -> Path:
     """An OCI archive of the tracked files as they are now; or the one that $ROCEGUARD_IMAGE names."""
     if "ROCEGUARD_IMAGE" in os.environ:
         return Path(os.environ["ROCEGUARD_IMAGE"])
     cached("image-base", _make_base)
     archive = paths.CHECKOUT / "build" / "roceguard-image.tar"
+    mirror = ["--build-arg=RDMA_CORE"] if "RDMA_CORE" in os.environ else []
     tree = run_tool("git", "stash", "create", cwd=paths.CHECKOUT).strip() or "HEAD"
     with tempfile.TemporaryDirectory() as context:
         sources = subprocess.check_output(["git", "archive", tree], cwd=paths.CHECKOUT)
         tarfile.open(fileobj=io.BytesIO(sources)).extractall(context)
         _buildah("build", "--layers", "--isolation=chroot", "--pull-never",
-                 "--build-arg=BASE=localhost/base", f"--tag={NAME}:0.1.0",
+                 "--build-arg=BASE=localhost/base", *mirror, f"--tag={NAME}:0.1.0",
                  f"--file={context}/etc/kubernetes/Containerfile", context)
     archive.unlink(missing_ok=True)
     # A guest is slow to decompress.

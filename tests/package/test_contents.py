@@ -45,7 +45,8 @@ def test_all_have_one_version(built):
     version = run_tool(built("roceguard"), "--version").split()[1]
     assert run_tool("dpkg-deb", "-f", built("*.deb"), "Version").strip() == version
     assert rpm_query(built, "--queryformat", "%{VERSION}") == version
-    assert f"newTag: {version}" in built("work/git/etc/kubernetes/observe/kust*").read_text()
+    assert f"appVersion: {version}" in built("work/git/etc/kubernetes/chart/Chart.yaml").read_text()
+    assert f"roceguard:{version}" in built("work/git/etc/kubernetes/job.yaml").read_text()
 
 
 def test_the_build_dependencies_are_those_of_configure():

@@ -10,6 +10,7 @@ import pytest
 from tests.lab import wait_for
 from tests.lab.traffic import ENDLESS, Flow
 from tests.login_node import LINK_MBPS, QUICK, LoginNode, make_sound
+from tests.loopback import run
 from tests.slurm import Slurm
 
 ALL = ["host0", "host1", "host2", "host3"]
@@ -199,7 +200,7 @@ def test_a_node_that_a_slurm_job_has_is_left_alone(leaf_spine, through):
     wait_for(lambda: "RUNNING" in leaf_spine.hosts[0].run("squeue -ho %T").stdout, 60, 1)
     code, report = node.accept()
     assert (code, graded(report, "good"), graded(report, "bad")) == (3, ALL[:3], [])
-    assert "a Slurm job has it" in report["hosts"][3]["reason"]
+    assert "Slurm did not give it" in report["hosts"][3]["reason"]
 
 
 @pytest.mark.slow
@@ -223,7 +224,7 @@ def test_a_repaired_host_is_tested_against_good_ones_and_an_earlier_run(leaf_spi
 
 
 @pytest.mark.slow
-def test_fabric_locates_the_slow_port_in_the_reports_of_check_load(leaf_spine):
+def test_fabric_locates_the_slow_port_in_the_reports_of_check_load(leaf_spine, tmp_path):
     lab = leaf_spine
     make_sound(lab, QUICK | {"load": {"seconds": 2}})
     checks = [host.start("roceguard check --json --load --peers 'host[0-3]'") for host in lab.hosts]
@@ -231,7 +232,7 @@ def test_fabric_locates_the_slow_port_in_the_reports_of_check_load(leaf_spine):
     lab.hosts[1].run("until rdma resource show qp | grep -q 'type RC'; do :; done")
     lab.rail(0)[1].link.set_rate(3)
     for host, check in zip(lab.hosts, checks):
-        lab.hosts[0].write(f"/tmp/checks/{host.name}.json", check.wait(200).stdout)
-    result = lab.hosts[0].run("roceguard fabric --json --from /tmp/checks", check=False)
-    cause = only_alarm((result.rc, result.json()))
+        (tmp_path / f"{host.name}.json").write_text(check.wait(200).stdout)
+    result = run("fabric", "--json", "--from", tmp_path)
+    cause = only_alarm((result.returncode, json.loads(result.stdout)))
     assert (cause["id"], cause["host"]) == ("fabric.link", "host1")

@@ -1,35 +1,21 @@
-"""The page of `fabric --html` in Chromium, from saved reports. These need no lab."""
+"""The pages of `fabric` and `accept` in Chromium, from made-up hosts. These need no lab."""
 
+import re
 import subprocess
+from contextlib import suppress
 
 import pytest
+from selenium.common import WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from tests.browser import chromium, set_viewport
+from tests.fabric_service import Daemons, watching
 from tests.fleet_reports import PROBES, STORM_ONSET, Fleet
+from tests.lab import wait_for
 from tests.lab.paths import product
-
-# How many cells of each kind a picture has: a cell is one closed part of its kind's path.
-COUNT_CELLS = """
-    const counts = {};
-    for (const path of document.querySelectorAll(`#${arguments[0]} .cells > path`)) {
-        const kind = path.getAttribute("class");
-        counts[kind] = (counts[kind] ?? 0) + path.getAttribute("d").split("z").length - 1;
-    }
-    return counts;"""
-# Labels that overlap another, or that leave their picture.
-UNREADABLE_LABELS = """
-    return [...document.querySelectorAll("svg[role=img]")].flatMap((picture) => {
-        const outer = picture.getBoundingClientRect();
-        const texts = [...picture.querySelectorAll("text")];
-        const boxes = texts.map((text) => text.getBoundingClientRect());
-        const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right
-            && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
-        return texts.filter((text, at) => boxes[at].left < outer.left - 1
-            || boxes[at].right > outer.right + 1 || boxes.some((box) => meet(box, boxes[at]))
-        ).map((text) => text.textContent);
-    });"""
+from tests.page import Page
+from tests.simulated_agents import Cluster
 
 
 @pytest.fixture(scope="module")
@@ -38,45 +24,20 @@ def browser():
         yield running
 
 
-class Page:
+class SavedPage(Page):
     def __init__(self, browser, fleet, directory):
-        self.browser, self.path = browser, directory / "page.html"
+        self.path = directory / "page.html"
         fleet.save(directory / "reports")
         self.code = subprocess.run([product(), "fabric", "--from", directory / "reports", "--html",
                                     self.path], stdout=subprocess.DEVNULL, timeout=60).returncode
-        browser.get(self.path.as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
-            selector)
-
-    def cells(self, picture):
-        return self.browser.execute_script(COUNT_CELLS, picture)
-
-    def point_at(self, selector):
-        element = self.find(selector)
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-        return ActionChains(self.browser, duration=0).move_to_element(element)
-
-    def search(self, name):
-        self.find("#find input").send_keys(name, Keys.ENTER)
-        return self.find("#host").text
-
-    def assert_readable(self):
-        assert self.browser.execute_script(UNREADABLE_LABELS) == []
-        assert self.browser.execute_script("return document.documentElement.scrollWidth "
-                                           "<= document.documentElement.clientWidth")
+        super().__init__(browser, self.path.as_uri())
 
 
 @pytest.fixture
 def show(browser, tmp_path):
     """Opens a fleet's page. A script's error, or a request that the page's policy blocks, fails."""
     set_viewport(browser, 1366, 768)
-    yield lambda fleet: Page(browser, fleet, tmp_path)
+    yield lambda fleet: SavedPage(browser, fleet, tmp_path)
     assert browser.get_log("browser") == []
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
@@ -272,3 +233,43 @@ def test_the_routers_are_drawn_with_the_fault_and_the_link_that_nothing_crossed(
     assert [len(page.texts(f"#routers {kind}")) for kind in (".router", ".crossed", ".uncrossed")] \
         == [12, 31, 1]
     page.assert_readable()
+
+
+def test_the_page_of_accept_gives_a_supplier_the_faults_in_order_and_the_bandwidth(browser,
+                                                                                   tmp_path):
+    cluster = Cluster(hosts=48, rails=4, leaf_size=8)
+    cluster.slow = {("rx", 9, 1): 0.1, ("tx", 30, 2): 0.6}
+    cluster.busy = {40: "<img src=x onerror=alert(1)>"}
+    page = Page(browser, (cluster.accept(tmp_path).directory / "report.html").as_uri())
+    assert page.texts("#verdict") == ["Not ready"]
+    assert [re.search(r"gpu\d+ rdma\d", each)[0] for each in page.texts(".cause h2")] == [
+        "gpu09 rdma1", "gpu30 rdma2"]
+    cells = page.cells("bandwidth")
+    assert (sum(cells.values()), cells["silent"], cells["heat4"]) == (192, 4, 1), cells
+    assert "<img src=x" in page.find("#grades").text and "Gbit/s" in page.find("#tcp").text
+    assert "GPU memory was not tested" in page.find("body").text
+    page.assert_readable()
+    assert browser.get_log("browser") == []
+
+
+def test_the_services_page_updates_itself_keeps_a_timeline_and_tells_when_it_is_stale(browser,
+                                                                                      tmp_path):
+    def shown(selector):
+        with suppress(WebDriverException):  # while it loads
+            return page.texts(selector)
+
+    fleet, hosts = Fleet(hosts=8, rails=2, leaf_size=4), Daemons(8)
+    hosts.tell_all(fleet.reports)
+    with watching(hosts, tmp_path) as service:
+        page = Page(browser, service.url)
+        assert (shown("#verdict"), shown("#history .tag")) == (["Ready"], [])
+        fleet.storm(5, [0, 1], rail=1)
+        hosts.tell_all(fleet.reports)
+        wait_for(lambda: shown("#history .lasts .tag") == ["fabric.storm"], 30)
+        assert shown("#verdict") == ["Not ready"]
+        hosts.tell_all(Fleet(hosts=8, rails=2, leaf_size=4).reports)
+        wait_for(lambda: shown("#history .ended .tag") == ["fabric.storm"], 30)
+        assert shown("#verdict") == ["Ready"] and browser.get_log("browser") == []
+    wait_for(lambda: "out of date" in page.find("#lost").text)
+    browser.get("about:blank")
+    browser.get_log("browser")

@@ -39,8 +39,9 @@ def booted(lab_keeper):
         host.rails[2].reload("ionic")
         host.rails[3].reload("bnxt-debugfs")
         set_policy(host, mode="enforce")
-        unit = (ETC / "systemd/roceguard.service.in").read_text()
-        host.write(f"{UNITS}/roceguard.service", unit.replace("@sbindir@", "/usr/local/bin"))
+        for name in ("roceguard.service", "roceguard-fabric.service"):
+            unit = (ETC / f"systemd/{name}.in").read_text()
+            host.write(f"{UNITS}/{name}", unit.replace("@sbindir@", "/usr/local/bin"))
         host.write(f"{UNITS}/roceguard.service.d/test.conf",
                    f"[Service]\nWatchdogSec={WATCHDOG_SECONDS}\nRestartSec=0\n"
                    "ExecStartPre=/lab/busybox sh /tmp/trial.sh\n")
@@ -93,6 +94,17 @@ def test_the_sandbox_bars_writes_but_hides_no_fact(guest):
     held = guest.run(f"cd /proc/{watcher_pid(guest)}; stat -c %U .; ls -l fd").stdout
     assert held.startswith("roceguard\n") and "/dev/infiniband/uverbs" in held
     assert f"socket:[{lldp_socket.split()[-1]}]" in held
+
+
+def test_the_fabric_service_runs_without_root_on_loopback(guest):
+    guest.write("/etc/roceguard/hosts", "127.0.0.1:15000\n")
+    guest.run("systemctl start roceguard-fabric")
+    wait_for(lambda: 'hosts{state="reported"} 1' in guest.run(
+        "/lab/busybox wget -qO- http://127.0.0.1:14793/metrics", check=False).stdout)
+    pid = systemd.properties(guest, "roceguard-fabric", "MainPID")["MainPID"]
+    assert guest.run(f"stat -c %U /proc/{pid}").stdout == "roceguard\n"
+    assert "127.0.0.1:14793" in guest.run("ss -Hltn").stdout
+    guest.run("systemctl stop roceguard-fabric")
 
 
 def test_a_reload_fails_on_a_bad_policy_and_takes_a_good_one(guest):

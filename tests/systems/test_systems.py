@@ -21,7 +21,7 @@ def test_the_whole_job_with_other_libraries(toolchain, monkeypatch):
     system = toolchain()
     system.make()
     monkeypatch.setenv("ROCEGUARD_BIN", shutil.copy(system.root / "build/roceguard", system.root))
-    with Lab(hosts=2, rails=1) as lab:
+    with Lab(hosts=3, rails=1) as lab:
         lab.run_all(f"mkdir -p {system.root.parent}; ln -s /lab/build {system.root}")
         whole_job(lab)
         mapped = lab.hosts[0].run("grep -h librxe /proc/[0-9]*/maps", check=False).stdout
@@ -33,7 +33,7 @@ def test_the_unit_tests_with_the_oldest_libraries():
 
 
 def test_the_whole_job_on_linux_6_1():
-    with Lab(hosts=2, rails=1, kernel="6.1") as lab:
+    with Lab(hosts=3, rails=1, kernel="6.1") as lab:
         assert lab.hosts[0].run("uname -r").stdout.startswith("6.1.")
         whole_job(lab)
 
