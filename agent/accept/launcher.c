@@ -95,8 +95,15 @@ void launcher_start(const struct launcher *launcher, struct crew *crew, size_t m
 	(launcher->srun ? start_srun : start_ssh)(launcher, crew, member, host, script);
 }
 
-bool launcher_found_busy(const struct launcher *launcher, const struct ending *ending)
+bool launcher_was_refused(const struct ending *ending)
 {
-	return launcher->srun && (strstr(ending->last_words, "Unable to allocate") ||
-				  strstr(ending->last_words, "nodes are busy"));
+	static const char *const refusals[] = {
+		"Unable to allocate", "nodes are busy",       "Permission denied",
+		"Access denied",      "Connection closed by", "Host key verification failed"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(refusals); i++)
+		if (strstr(ending->last_words, refusals[i]))
+			return true;
+	return false;
 }

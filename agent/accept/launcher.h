@@ -18,8 +18,8 @@ int launcher_choose(const char *name, struct launcher *launcher, struct error *e
 /* `script` is one line for sh. The host's name reaches no shell. */
 void launcher_start(const struct launcher *launcher, struct crew *crew, size_t member,
 		    const char *host, const char *script);
-/* Whether it ended because another job has the node. */
-bool launcher_found_busy(const struct launcher *launcher, const struct ending *ending);
+/* Slurm or a living host said no, which shows no fault of that host. */
+bool launcher_was_refused(const struct ending *ending);
 /* As one word for a shell. */
 void print_quoted(FILE *out, const char *text);
 

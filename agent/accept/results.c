@@ -39,7 +39,7 @@ static void add_transfers(const struct acceptance *test, const struct trials *tr
 		const struct station *sender = transfer_end(trials, transfer, DIRECTION_TX);
 		const struct station *receiver = transfer_end(trials, transfer, DIRECTION_RX);
 
-		if (!(transfer->bits_per_second > 0) || station_host(test, sender)->gone ||
+		if (isnan(transfer->bits_per_second) || station_host(test, sender)->gone ||
 		    station_host(test, receiver)->gone)
 			continue;
 		fleet_host_add_transfer(&station_host(test, sender)->view, sender->ref.port,

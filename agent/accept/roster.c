@@ -87,11 +87,14 @@ static void on_end(void *context, size_t member, const struct ending *ending)
 	struct candidate *host = &roster->hosts.items[member];
 	const char *words = ending->last_words;
 
-	host->view.left_alone = !host->greeted && launcher_found_busy(&roster->launcher, ending);
+	host->view.left_alone = !host->greeted && launcher_was_refused(ending);
 	if (host->view.left_alone)
-		roster_drop(roster, host,
-			    "Slurm did not give it, as when a job has it or it is drained: %s",
-			    words);
+		roster_drop(
+			roster, host,
+			roster->launcher.srun
+				? "Slurm did not give it, as when a job has it or it is drained: %s"
+				: "the login was refused: %s",
+			words);
 	else if (host->greeted)
 		roster_drop(roster, host, "it left while it was %s, with exit code %d%s%s",
 			    roster->doing, ending->status, words[0] ? ": " : "", words);

@@ -28,8 +28,6 @@ static SSL_CTX *current(void)
 static const char *problem_of(long result)
 {
 	switch (result) {
-	case X509_V_OK:
-		return NULL;
 	case X509_V_ERR_CERT_HAS_EXPIRED:
 		return "has expired, or its authority's has";
 	case X509_V_ERR_CERT_NOT_YET_VALID:
@@ -94,10 +92,10 @@ static int take_identity(SSL_CTX *context, const struct tls_paths *paths,
 }
 
 /* The refusal comes in HTTP, which can say why, and a scrape needs no certificate. */
-static int admit_anyone(int verified, X509_STORE_CTX *verification)
+static int admit_anyone(X509_STORE_CTX *verification, void *unused)
 {
-	(void)verified;
 	(void)verification;
+	(void)unused;
 	return 1;
 }
 
@@ -117,7 +115,8 @@ static int fill(SSL_CTX *context, const struct tls_paths *paths,
 	/* An intermediate authority may stand alone, so that its root's others are not admitted. */
 	X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
 	SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, admit_anyone);
+	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+	SSL_CTX_set_cert_verify_callback(context, admit_anyone, NULL);
 	/* A session that is resumed would outlive its certificate. */
 	SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
 	SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -158,21 +157,29 @@ const char *tls_scheme(void)
 	return tls_is_on() ? "https" : "http";
 }
 
+static const char *verify(const SSL_CTX *context, X509 *certificate, STACK_OF(X509) * chain)
+{
+	X509_STORE_CTX *verification = must(X509_STORE_CTX_new());
+	const char *problem = NULL;
+
+	X509_STORE_CTX_init(verification, SSL_CTX_get_cert_store(context), certificate, chain);
+	X509_STORE_CTX_set_default(verification, "ssl_client");
+	if (X509_verify_cert(verification) != 1)
+		problem = problem_of(X509_STORE_CTX_get_error(verification));
+	X509_STORE_CTX_free(verification);
+	return problem;
+}
+
 const char *tls_own_problem(void)
 {
 	SSL_CTX *context = current();
 	X509 *own = context ? SSL_CTX_get0_certificate(context) : NULL;
+	STACK_OF(X509) *chain = NULL;
 	const char *problem = NULL;
 
 	if (own) {
-		X509_STORE_CTX *verification = must(X509_STORE_CTX_new());
-		STACK_OF(X509) *chain = NULL;
-
 		SSL_CTX_get0_chain_certs(context, &chain);
-		X509_STORE_CTX_init(verification, SSL_CTX_get_cert_store(context), own, chain);
-		if (X509_verify_cert(verification) != 1)
-			problem = problem_of(X509_STORE_CTX_get_error(verification));
-		X509_STORE_CTX_free(verification);
+		problem = verify(context, own, chain);
 	}
 	SSL_CTX_free(context);
 	return problem;
@@ -187,12 +194,16 @@ SSL *tls_accept(void)
 	return connection;
 }
 
+/* Anew for each request, since a connection can outlive the certificate or its authority. */
 const char *tls_client_problem(const SSL *connection)
 {
-	X509 *shown = connection ? SSL_get_peer_certificate(connection) : NULL;
-	const char *problem = shown ? problem_of(SSL_get_verify_result(connection)) : "is missing";
+	SSL_CTX *context = current();
+	X509 *shown = connection && context ? SSL_get_peer_certificate(connection) : NULL;
+	const char *problem =
+		shown ? verify(context, shown, SSL_get_peer_cert_chain(connection)) : "is missing";
 
 	X509_free(shown);
+	SSL_CTX_free(context);
 	return problem;
 }
 
@@ -209,10 +220,8 @@ static int check_server(X509_STORE_CTX *verification, void *context)
 	struct tls_check *check = context;
 
 	if (X509_verify_cert(verification) != 1) {
-		const char *problem = problem_of(X509_STORE_CTX_get_error(verification));
-
 		TEXT_FORMAT(check->problem, "its certificate %s",
-			    problem ? problem : "is unusable");
+			    problem_of(X509_STORE_CTX_get_error(verification)));
 	} else if (!names(X509_STORE_CTX_get0_cert(verification), check->host)) {
 		TEXT_FORMAT(check->problem,
 			    "its certificate is for neither the name %s nor " TLS_CLUSTER_NAME,

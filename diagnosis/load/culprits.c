@@ -99,6 +99,9 @@ static struct culprit culprit_at(const struct search *search, uint32_t index)
 
 	if (tally && tally->several_hosts && tally->suspects == tally->stations)
 		return (struct culprit){ CULPRIT_LEAF, { leaf } };
+	/* Alone on its leaf, a port cannot be told from the leaf's uplinks. */
+	if (tally && tally->stations == 1 && search->suspect[index])
+		return (struct culprit){ CULPRIT_UPLINK, { leaf } };
 	return (struct culprit){ search->named[index] ? CULPRIT_PORT : CULPRIT_NONE, { index } };
 }
 
@@ -234,11 +237,11 @@ static void blame_the_way(const struct search *search, uint32_t rail)
 	}
 	if (crossing.count)
 		blame_uplinks(search, rail, &crossing);
-	/* A flow that shares links is not tried again: it is under the policy's floor, or has
-	 * collapsed. */
+	/* The site's test is not tried again, nor a flow that shares links: that is under the
+	 * policy's floor, or has collapsed. */
 	array_each(each, &within)
 		if (!load_pattern_is_uncontended((*each)->pattern) ||
-		    was_slow_again(&within, *each))
+		    load_pattern_is_site((*each)->pattern) || was_slow_again(&within, *each))
 			*culprit_of(search, *each) = (struct culprit){ CULPRIT_OPEN, { rail } };
 	array_free(&crossing);
 	array_free(&within);

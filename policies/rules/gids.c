@@ -1,6 +1,5 @@
 #include "policies/rules/gids.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -34,11 +33,8 @@ void gid_rules_judge_port(const struct device *device, finding_list *findings)
 			finding_unknown(findings, id, port->name, "cannot read the GIDs of %s: %s",
 					port->rdma, strerror(port->observed.gid_error));
 		TEXT_COPY(finding->fix,
-			  port->observed.gid_error == EPERM || port->observed.gid_error == ENODEV
-				  ? "load ib_uverbs, and grant a container /dev/infiniband: in "
-				    "Kubernetes, by an RDMA device plugin's resource"
-				  : "load ib_uverbs, install the adapter's libibverbs "
-				    "provider, and allow access to /dev/infiniband");
+			  "load ib_uverbs, install the adapter's libibverbs provider, and allow "
+			  "access to /dev/infiniband: in a pod, through a device plugin");
 	} else {
 		finding = finding_raise(findings, id, port->name,
 					"no RoCE v2 GID holds the port's addresses");

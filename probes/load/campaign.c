@@ -209,10 +209,8 @@ size_t campaign_conclude(struct campaign *campaign)
 	trials_judge(trials, campaign->tuning);
 	culprits = culprits_find(trials);
 	array_each(transfer, &trials->transfers) {
-		/* The site's test is not run again. */
 		if (!transfer_is_slow(transfer) ||
-		    culprits[transfer - trials->transfers.items].kind ||
-		    load_pattern_is_site(transfer->pattern))
+		    culprits[transfer - trials->transfers.items].kind)
 			continue;
 		transfer->status = STATUS_PASS;
 		passing++;

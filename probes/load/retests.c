@@ -53,19 +53,35 @@ static bool book(const struct booking *booking, uint32_t station, enum direction
 	return true;
 }
 
+/*
+ * The i-th place of the rail to try. What passes for a leaf may be a subnet of many, so neighbours
+ * in name order come first, from the side that the pairs have not tried. Others differ each round.
+ */
+static size_t place_to_try(const struct booking *booking, size_t own, enum direction direction,
+			   enum whereabouts where, size_t i)
+{
+	size_t count = booking->rail.count;
+	size_t distance = (i / 2 + 1) % count;
+
+	if (where != SAME_LEAF)
+		return (own + i + booking->draft->round * (count / 3 + 1)) % count;
+	return (i % 2 == (direction == DIRECTION_TX) ? own + distance : own + count - distance) %
+	       count;
+}
+
 static bool book_good_partner(const struct booking *booking, uint32_t station,
 			      enum direction direction, enum whereabouts where,
 			      uint32_t avoided_leaf)
 {
 	const struct draft *draft = booking->draft;
 	uint32_t leaf = station_at(draft, station)->leaf;
-	size_t count = booking->rail.count;
+	size_t own = 0;
 
-	for (size_t i = 0; i < count && !booking->taken[station]; i++) {
-		/* Another one each time. */
+	while (own < booking->rail.count && booking->rail.stations[own] != station)
+		own++;
+	for (size_t i = 0; i < booking->rail.count && !booking->taken[station]; i++) {
 		uint32_t index =
-			booking->rail
-				.stations[(i + station + draft->round * (count / 3 + 1)) % count];
+			booking->rail.stations[place_to_try(booking, own, direction, where, i)];
 		const struct station *partner = station_at(draft, index);
 
 		if (partner->proven[!direction] &&

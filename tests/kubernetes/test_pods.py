@@ -72,9 +72,9 @@ def job_pod(cluster, name, *phases):
 def test_with_default_values_it_sees_a_storm_and_says_why_it_cannot_probe(cluster):
     sender, source = cluster.lab.rail(0)
     pod, _ = install(cluster)
-    assert "CapEff:\t00000000010830e0" in cluster.run_in(pod, "cat /proc/self/status")
+    assert "CapEff:\t00000000010870e0" in cluster.run_in(pod, "cat /proc/self/status")
     check = cluster.run_in(pod, "roceguard check")
-    assert "device plugin" in check and "(0 fail" in check, check
+    assert "device plugin" in check and "(0 fail, 0 warn" in check, check
     assert "2 of 2 hosts" in cluster.run_in(pod, "roceguard fabric --hosts dns+roceguard.roce.svc")
     with faults.storm(source, [sender]):
         wait_for_series(source.host, r'^roceguard_finding\{.*id="pfc.storm.source"')

@@ -70,6 +70,30 @@ def test_a_slow_uplink_or_leaf_is_named_and_no_host(cluster, tmp_path, links, wo
     assert (result.rc, result.hosts("bad"), list(reasons(result))) == (1, [], cluster.names[12:16])
 
 
+@pytest.mark.parametrize("lldp", [True, False])
+def test_slow_spines_condemn_no_host(tmp_path, lldp):
+    cluster = Cluster(hosts=16, rails=1, leaf_size=4)
+    cluster.slow = {("up", leaf, spine, 0): 0.02 for leaf in range(4) for spine in range(4)}
+    for report in cluster.fleet.reports * (not lldp):
+        del report["ports"][0]["neighbour"]
+    result = cluster.accept(tmp_path)
+    assert (result.rc, result.hosts("bad")) == (1, []), result
+    assert not lldp or ("spines" in result.report["summary"] and not result.hosts("good"))
+
+
+@pytest.mark.parametrize("hosts, slow, good, bad, words", [
+    (8, {("tx", 2, 0): 0}, 7, ["gpu2"], "gpu2 rdma0"),
+    (9, {("tx", 8, 0): 0.05, ("rx", 8, 0): 0.05}, 8, [], "gpu8 rdma0, or an uplink of leaf0-02"),
+    (2, {("rx", 0, 0): 0.05}, 0, [], "gpu0"),
+], ids=["mute", "alone on its leaf", "one of two"])
+def test_a_port_that_may_be_slow_is_never_good(tmp_path, hosts, slow, good, bad, words):
+    cluster = Cluster(hosts, rails=1, leaf_size=4)
+    cluster.slow = slow
+    result = cluster.accept(tmp_path)
+    assert (result.rc, len(result.hosts("good")), result.hosts("bad")) == (1, good, bad), result
+    assert words in result.stdout
+
+
 def test_a_flow_that_was_slow_once_raises_nothing(cluster, tmp_path):
     cluster.stumbles = {7, 20}
     result = cluster.accept(tmp_path)
@@ -97,9 +121,18 @@ def test_hosts_that_cannot_take_part_are_reported_and_the_rest_go_on(cluster, tm
 
 def test_a_launcher_that_reaches_no_host_condemns_none(cluster, tmp_path):
     result = cluster.accept(tmp_path, hosts=cluster.names[:3], scripts=dict.fromkeys(
-        cluster.names, "echo 'Permission denied (publickey).' >&2; exit 255"))
+        cluster.names, "echo 'ssh: Could not resolve hostname' >&2; exit 255"))
     assert (result.rc, result.hosts("good"), result.hosts("bad")) == (3, [], []), result
-    assert "Permission denied" in result.report["summary"]
+    assert "Could not resolve" in result.report["summary"]
+
+
+def test_a_refused_login_and_a_missing_rail_are_neither_good_nor_bad(cluster, tmp_path):
+    for host in (3, 7):
+        cluster.fleet.reports[host]["ports"].pop()
+    result = cluster.accept(tmp_path, scripts={
+        "gpu09": "echo 'Host key verification failed.' >&2; exit 255"})
+    assert (result.rc, result.hosts("bad"), list(reasons(result))) == (
+        3, [], ["gpu03", "gpu07", "gpu09"]), result
 
 
 def test_the_real_agent_on_a_host_without_ports_is_not_passed(cluster, tmp_path):

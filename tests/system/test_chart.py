@@ -22,7 +22,7 @@ def container(objects):
 
 
 def policy_of(objects):
-    return json.loads(objects["ConfigMap roceguard"]["data"]["policy.json"])
+    return json.loads(objects["ConfigMap roceguard-enforce"]["data"]["policy.json"])
 
 
 @needs_helm
@@ -42,6 +42,7 @@ def test_by_default_it_observes_unprivileged_and_imposes_no_policy():
 @needs_helm
 def test_enforcing_is_one_value_and_leaves_the_operators_their_settings(tmp_path):
     assert policy_of(rendered(mode="enforce")) == {"mode": "enforce"}
+    assert "ConfigMap roceguard" not in rendered(mode="enforce"), "observing pods follow that one"
     given = dict(mode="enforce", policy={"mtu": 9000, "overrides": [{"match": "a", "mtu": 1500}]})
     assert policy_of(rendered(OPERATORS[0], **given)) == {
         "mode": "enforce", "mtu": "ignore", "overrides": [{"match": "a"}]}

@@ -1,5 +1,6 @@
 """The policy's `tls`, with curl and Python as other clients. Only the last test needs the lab."""
 
+import http.client
 import json
 import ssl
 import subprocess
@@ -109,6 +110,24 @@ def test_certificates_are_replaced_while_it_runs_and_a_half_made_pair_is_not(tmp
         authority.issue("server")
         wait_for(lambda: shown() == certificate.read_text() != first)
         assert "policy reloaded" not in daemon.log and "PRIVATE" not in daemon.log
+
+
+def test_an_open_connection_ends_with_its_authority(tmp_path, authority, policy):
+    def status():
+        connection.request("GET", "/v1/ports")
+        with connection.getresponse() as response:
+            return response.read() and response.status
+
+    tls = authority.issue("both")
+    context = ssl.create_default_context(cafile=authority.file)
+    context.load_cert_chain(tls["cert_file"], tls["key_file"])
+    with loopback_daemon(tmp_path / "log", *policy("both", tls=tls)) as daemon:
+        connection = http.client.HTTPSConnection(HOME, daemon.port, context=context)
+        assert status() == 200
+        kept = connection.sock
+        authority.file.write_text(Authority(tmp_path / "new").file.read_text())
+        wait_for(lambda: status() == 403)
+        assert connection.sock is kept
 
 
 def test_files_as_people_save_them_work_and_others_are_named(tmp_path, authority, policy):

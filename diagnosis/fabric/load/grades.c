@@ -36,6 +36,9 @@ static void grade_by_cause(const struct fleet *fleet, struct analysis *analysis,
 	for (size_t i = 0; i < COUNT_OF(cause->leaves) && cause->leaves[i] != FLEET_NONE; i++)
 		array_each(port, &fleet->leaves.items[cause->leaves[i]].ports)
 			lower(&grades[port->host], GRADE_UNPROVEN, summary);
+	array_each(grade, &analysis->grades)
+		if (text_equal(finding_evidence(&cause->finding, "scope"), "spines"))
+			lower(grade, GRADE_UNPROVEN, summary);
 	array_each(victim, &cause->victims)
 		if (cause->leaves[0] == FLEET_NONE)
 			lower(&grades[victim->host], GRADE_UNPROVEN, summary);
@@ -63,8 +66,6 @@ static void grade_by_symptom(const struct symptom *symptom, bool strict, struct 
 static void grade_by_report(const struct fleet_host *host, bool strict, bool any_reached,
 			    struct host_grade *grade)
 {
-	bool loaded = false;
-
 	if (host->state != HOST_REPORTED) {
 		lower(grade, host->left_alone || !any_reached ? GRADE_UNPROVEN : GRADE_BAD,
 		      host->problem);
@@ -72,11 +73,40 @@ static void grade_by_report(const struct fleet_host *host, bool strict, bool any
 	}
 	array_each(symptom, &host->symptoms)
 		grade_by_symptom(symptom, strict, grade);
+	if (host->incomplete)
+		lower(grade, GRADE_UNPROVEN, "its checks did not finish");
+}
+
+static size_t count_loaded(const struct fleet_host *host)
+{
+	size_t loaded = 0;
+
 	array_each(port, &host->ports)
-		loaded = loaded || port_throughput_rate(&port->throughput) > 0;
-	if (host->incomplete || !loaded)
-		lower(grade, GRADE_UNPROVEN,
-		      loaded ? "its checks did not finish" : "it carried no load");
+		loaded += port_throughput_rate(&port->throughput) > 0;
+	return loaded;
+}
+
+/* An adapter that never came up has no port to fail, and would slow every job on that host. */
+static void grade_by_rails(const struct fleet *fleet, struct analysis *analysis)
+{
+	ARRAY(double) counts = { 0 };
+	char reason[80];
+	double usual;
+
+	array_each(host, &fleet->hosts)
+		if (count_loaded(host))
+			*array_push(&counts) = (double)count_loaded(host);
+	usual = counts.count ? quantile(counts.items, counts.count, 0.5) : 1;
+	array_each(host, &fleet->hosts) {
+		size_t loaded = count_loaded(host);
+
+		TEXT_FORMAT(reason, "it carried load on %zu port%s, and most hosts on %.0f", loaded,
+			    plural(loaded), usual);
+		if ((double)loaded < usual)
+			lower(&analysis->grades.items[host - fleet->hosts.items], GRADE_UNPROVEN,
+			      loaded ? reason : "it carried no load");
+	}
+	array_free(&counts);
 }
 
 static void reword(const struct fleet *fleet, struct analysis *analysis)
@@ -110,13 +140,13 @@ void fleet_grade_hosts(const struct fleet *fleet, struct analysis *analysis, boo
 		if (!cause->finding.waived && (counts(cause->finding.status, strict) ||
 					       cause->finding.status == STATUS_UNKNOWN))
 			grade_by_cause(fleet, analysis, cause);
-	array_each(host, &fleet->hosts) {
-		struct host_grade *grade = &analysis->grades.items[host - fleet->hosts.items];
-
-		grade_by_report(host, strict, analysis->missing < fleet->hosts.count, grade);
+	array_each(host, &fleet->hosts)
+		grade_by_report(host, strict, analysis->missing < fleet->hosts.count,
+				&analysis->grades.items[host - fleet->hosts.items]);
+	grade_by_rails(fleet, analysis);
+	array_each(grade, &analysis->grades)
 		if (grade->grade != GRADE_GOOD && analysis->verdict == VERDICT_READY)
 			analysis->verdict = strict ? VERDICT_NOT_READY : VERDICT_UNKNOWN;
-	}
 	if (analysis->verdict == VERDICT_UNKNOWN)
 		reword(fleet, analysis);
 }

@@ -78,8 +78,14 @@ static void mark(struct search *search, uint32_t host, struct symptom *symptom,
 static void explain(struct search *search, uint32_t host, struct symptom *symptom,
 		    struct transfer *transfer)
 {
-	cause_explain(search->inquiry, search->cause_of[transfer - search->trials.transfers.items],
-		      host, symptom);
+	size_t index = (size_t)(transfer - search->trials.transfers.items);
+
+	cause_explain(search->inquiry, search->cause_of[index], host, symptom);
+	/* Only one end has the finding, and it may be the other's fault. */
+	for (enum direction end = 0; end < DIRECTION_COUNT; end++)
+		if (search->culprits[index].kind == CULPRIT_OPEN)
+			cause_add_victim(search->inquiry, search->cause_of[index],
+					 transfer_end(&search->trials, transfer, end)->ref);
 }
 
 /* `site` is one of the site's patterns, or LOAD_PATTERN_COUNT for all of ours. */
@@ -264,6 +270,20 @@ static void word_port(const struct search *search, const struct load_cause *caus
 		  "and the GPUs' own PCIe links and clocks");
 }
 
+static void name_lone_port(const struct search *search, const struct load_cause *cause,
+			   const char *leaf, const char *rates)
+{
+	const struct fleet *fleet = search->inquiry->fleet;
+	struct port_ref port = fleet->leaves.items[cause->culprit.places[0]].ports.items[0];
+	struct finding *finding = &cause_at(search->inquiry, cause->cause)->finding;
+
+	TEXT_FORMAT(finding->summary, "%s %s, or an uplink of %s, is slow: %s",
+		    fleet->hosts.items[port.host].name, fleet_port_at(fleet, port)->name, leaf,
+		    rates);
+	TEXT_COPY(finding->fix,
+		  "test that host again, with --against a good one on the same switch");
+}
+
 static void word(const struct search *search, const struct load_cause *cause)
 {
 	static const struct {
@@ -307,7 +327,10 @@ static void word(const struct search *search, const struct load_cause *cause)
 	TEXT_FORMAT(finding->summary, "%s%s%s: %s", words[kind].before, place, words[kind].after,
 		    rates);
 	TEXT_COPY(finding->fix, words[kind].fix);
-	if (kind == CULPRIT_LEAF_PAIR)
+	if (kind == CULPRIT_UPLINK &&
+	    search->inquiry->fleet->leaves.items[cause->culprit.places[0]].ports.count == 1)
+		name_lone_port(search, cause, place, rates);
+	else if (kind == CULPRIT_LEAF_PAIR)
 		finding_add_text(finding, "candidates", "a spine, or an uplink of either");
 	else if (kind == CULPRIT_OPEN)
 		finding_add_text(finding, "candidates", "%s",

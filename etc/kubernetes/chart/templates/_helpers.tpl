@@ -3,6 +3,11 @@
 {{- ternary .Release.Name (print "roceguard-" .Release.Name) (hasPrefix "roceguard" .Release.Name) | trunc 50 | trimSuffix "-" -}}
 {{- end }}
 
+{{/* One for each mode, or pods that only observe would follow it and all enforce at once. */}}
+{{- define "roceguard.configMap" -}}
+{{ include "roceguard.name" . }}{{ if eq .Values.mode "enforce" }}-enforce{{ end }}
+{{- end }}
+
 {{- define "roceguard.labels" -}}
 app.kubernetes.io/name: roceguard
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -33,7 +38,7 @@ httpGet: {path: /healthz, port: http, scheme: {{ if .Values.tlsSecret }}HTTPS{{ 
 {{- end }}
 
 {{- define "roceguard.configVolumes" -}}
-- {name: policy, configMap: {name: {{ include "roceguard.name" . }}}}
+- {name: policy, configMap: {name: {{ include "roceguard.configMap" . }}}}
 {{- with .Values.tokenSecret }}
 - {name: token, secret: {secretName: {{ quote . }}, defaultMode: 288}} # 0440
 {{- end }}

@@ -16,7 +16,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "roceguard.name" . }}
+  name: {{ include "roceguard.configMap" . }}
   labels: {{- include "roceguard.labels" . | nindent 4 }}
 {{- /* Even {} would ask for the built-in profile. */}}
 {{- with $policy }}

@@ -72,6 +72,7 @@ spec:
                 - SETGID # and root's groups
                 - KILL # the keeper ends the watcher
                 - SYS_RESOURCE # locked memory for the probes' queues
+                - IPC_LOCK # or its own limit on that would be judged as a job's
                 - NET_RAW # LLDP
                 - NET_ADMIN # the kernel asks for it to read modules, and who has queue pairs
                 - SYS_PTRACE # the RDMA variables of a job that runs as root
