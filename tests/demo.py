@@ -42,7 +42,8 @@ def accept(lab: Lab) -> None:
     for rail in lab.rail(0):
         rail.link.set_rate(LINK_MBPS)
     with tempfile.TemporaryDirectory() as scratch:
-        code = LoginNode(lab.hosts, Path(scratch)).start(out=out, piped=False).wait()
+        node = LoginNode(lab.hosts, Path(scratch), {"load": {"seconds": 1}})
+        code = node.start(out=out, piped=False).wait()
     print(f"(exit {code})\n\nIts page is {out / 'report.html'}")
     if code:
         sys.exit("That should have exited with 0.")

@@ -100,6 +100,20 @@ class Fleet:
                 if near != far:
                     self.lose(host, peer, 0, 0.025)
 
+    def load_in_a_ring(self, slow: int) -> None:
+        """As `check --load` on rail 0, where that host is slow both ways."""
+        for host, report in enumerate(self.reports):
+            flows = []
+            for direction, step in (("tx", 1), ("rx", -1)):
+                peer = (host + step) % len(self.names)
+                flow = dict(pattern="pairs", direction=direction,
+                            bits_per_second=20e9 if slow in (host, peer) else 380e9)
+                flows.append(flow | dict(round=1, peer=self.names[peer], peer_port="rdma0"))
+                if slow in (host, peer):
+                    self.add_finding(host, 0, "load.bandwidth", peer=self.names[peer],
+                                     evidence=flow | dict(peer_best_bits_per_second=380e9))
+            report["load"] = [dict(port="rdma0", flows=flows)]
+
     def add_cables(self) -> None:
         """Sound 400G optics, whose ratios lie decades apart."""
         for host, report in enumerate(self.reports):

@@ -75,13 +75,26 @@ static void tally_leaves(const struct search *search)
 	}
 }
 
+/* In a ring, as in `check --load`, a partner may have been tried in this direction only here. */
+static bool is_slow_both_ways(const struct trials *trials, const struct transfer *transfer,
+			      enum direction end)
+{
+	const struct station *station = transfer_end(trials, transfer, end);
+
+	return station->flows[!end] && station->best[!end] < transfer->clearing &&
+	       transfer_end(trials, transfer, !end)->best[end] >= transfer->clearing;
+}
+
 static void suspect(const struct search *search, const struct transfer *transfer,
 		    enum direction end)
 {
 	const struct station *station = transfer_end(search->trials, transfer, end);
 	uint32_t index = transfer->ends[end];
 
-	if (station->flows[end] < LEAST_TRIES)
+	if (transfer_clears(search->trials, transfer, end) ||
+	    !(is_slow_both_ways(search->trials, transfer, end) ||
+	      (transfer_clears(search->trials, transfer, !end) &&
+	       station->flows[end] >= LEAST_TRIES)))
 		return;
 	if (!search->suspect[index] && station->leaf != FLEET_NONE)
 		search->leaves[station->leaf].suspects++;
@@ -262,9 +275,7 @@ struct culprit *culprits_find(const struct trials *trials)
 	array_each(transfer, &trials->transfers)
 		for (enum direction end = 0; end < DIRECTION_COUNT && transfer_is_slow(transfer);
 		     end++)
-			if (!transfer_clears(trials, transfer, end) &&
-			    transfer_clears(trials, transfer, !end))
-				suspect(&search, transfer, end);
+			suspect(&search, transfer, end);
 	array_each(transfer, &trials->transfers) {
 		if (!transfer_is_slow(transfer))
 			continue;

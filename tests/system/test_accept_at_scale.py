@@ -1,9 +1,11 @@
 """`accept` on made-up clusters, larger than the lab. These need no lab."""
 
+import json
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.fleet_reports import Fleet
 from tests.loopback import BINARY, run
 from tests.simulated_agents import LINK, Cluster
 
@@ -189,3 +191,12 @@ def test_the_sites_own_test_is_ranked_with_ours(tmp_path):
     failed = cluster.accept(tmp_path, "--nccl-tests", "echo no mpirun here >&2; exit 127")
     assert failed.rc == 3 and "no mpirun here" in failed.report["summary"], failed
     assert any("GPU memory was not tested" in line for line in failed.report["unchecked"])
+
+
+def test_fabric_locates_a_slow_port_in_the_reports_of_check_load(tmp_path):
+    fleet = Fleet(hosts=8, rails=1, leaf_size=8)
+    fleet.load_in_a_ring(slow=3)
+    fleet.save(tmp_path / "reports")
+    (cause,) = json.loads(run("fabric", "--json", "--from", tmp_path / "reports").stdout)["findings"]
+    assert (cause["id"], cause["host"], cause["symptoms"]) == ("fabric.link", "gpu3", 4)
+    assert "sends and receives slowly" in cause["summary"]

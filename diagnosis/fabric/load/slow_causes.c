@@ -204,7 +204,10 @@ static struct dossier dossier_of(const struct search *search, uint32_t cause)
 		for (enum direction end = 0; end < DIRECTION_COUNT; end++) {
 			if (transfer_clears(trials, transfer, end))
 				continue;
-			dossier.directions[end] |= transfer_clears(trials, transfer, !end);
+			dossier.directions[end] |=
+				fleet_port_at(search->inquiry->fleet,
+					      transfer_end(trials, transfer, end)->ref)
+					->culprit;
 			add_candidate(search, transfer, end, listed, &dossier);
 		}
 	}

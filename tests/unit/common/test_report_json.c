@@ -114,6 +114,7 @@ static void fill_load(struct port_load *load)
 	load->flow_count = MAX_LOAD_FLOWS;
 	for (struct load_flow *flow = load->flows; flow < load->flows + MAX_LOAD_FLOWS; flow++) {
 		SET_TEXT(flow->peer, "gpu002");
+		SET_TEXT(flow->peer_port, "rail1");
 		SET_TEXT(flow->problem, "late");
 		flow->pattern = LOAD_HALVES;
 		flow->direction = DIRECTION_TX;

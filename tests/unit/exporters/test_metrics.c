@@ -305,11 +305,12 @@ static void print_row(void *context, const struct series *series)
 
 static void list_those_of_the_service(struct reference *reference)
 {
+	static const struct fleet no_hosts;
 	struct cause cause = { .origin = { FLEET_NONE, FLEET_NONE },
 			       .leaves = { FLEET_NONE, FLEET_NONE } };
 	struct analysis analysis = { .causes = { &cause, 1, 1 } };
 
-	fabric_metrics_visit(&(struct fabric_source){ &(struct fleet){ 0 }, .analysis = &analysis },
+	fabric_metrics_visit(&(struct fabric_source){ &no_hosts, .analysis = &analysis },
 			     &(struct metric_visitor){ note_metric, print_row, reference });
 }
 

@@ -250,7 +250,9 @@ static void test_replies(void **state)
 		{ "SSH-2.0-Server\r\n", HOLD,
 		  "! the reply is not HTTP, or has over 64 KiB of headers" },
 		{ OK "Long: ", FLOOD, "! the reply is not HTTP, or has over 64 KiB of headers" },
-		{ "", CLOSE, "! the connection closed before the reply's end" },
+		{ "", CLOSE,
+		  "! the connection closed before the reply's end, as it does if its policy has "
+		  "\"tls\" and ours has not" },
 		{ OK "Content-Length: 6\r\n\r\nhello", CLOSE,
 		  "! the connection closed before the reply's end" },
 		{ CHUNKED "2\r\nhe\r\n", CLOSE, "! the connection closed before the reply's end" },
