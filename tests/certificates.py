@@ -21,8 +21,9 @@ class Authority:
         """A policy's `tls`. With one name, a later call replaces the files."""
         key, certificate = (self._directory / f"{name}.{kind}" for kind in ("key", "crt"))
         request = self._directory / "request"
-        run_tool("openssl", "req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", key, "-out", request,
-                 "-addext", f"subjectAltName={names}", "-addext", f"extendedKeyUsage={uses}")
+        run_tool("openssl", "req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", key,
+                 "-out", request, "-addext", f"subjectAltName={names}",
+                 "-addext", f"extendedKeyUsage={uses}")
         run_tool("openssl", "x509", "-req", "-in", request, "-copy_extensions", "copy", "-days",
                  str(days), "-CA", self.file, "-CAkey", self._key, "-out", certificate)
         return dict(cert_file=str(certificate), key_file=str(key), ca_file=str(self.file))

@@ -1,4 +1,4 @@
-"""This machine as a cluster's login node: it has no RoCE port, and reaches the guests' real sshd."""
+"""This machine as a cluster's login node: it has no RoCE port, and uses the guests' real sshd."""
 
 import json
 import os

@@ -164,6 +164,8 @@ static void on_nccl_end(void *context, size_t flow, const struct ending *ending)
 /* On this host, since the command has its own mpirun or srun. */
 static void run_nccl_tests(struct site_round *round)
 {
+	static const char script[] = WATCH_INPUT "sh -c \"$0\" </dev/null";
+
 	round->crew =
 		crew_new(round->flows, &(struct crew_listener){ on_nccl_line, on_nccl_end, round });
 	for (size_t flow = 0; flow < round->flows; flow++) {
@@ -174,8 +176,7 @@ static void run_nccl_tests(struct site_round *round)
 			station_host(round->test, end_of(round, flow, DIRECTION_TX))->listed.name,
 			station_host(round->test, end_of(round, flow, DIRECTION_RX))->listed.name);
 		crew_start(round->crew, flow,
-			   (const char *const[]){ "env", hosts, "sh", "-c",
-						  WATCH_INPUT "sh -c \"$0\" </dev/null",
+			   (const char *const[]){ "env", hosts, "sh", "-c", script,
 						  round->test->roster.options->nccl_tests, NULL });
 	}
 	crew_wait(round->crew, clock_now_ns() + PATIENCE_NS);

@@ -54,11 +54,12 @@ static void tally_leaves(const struct search *search)
 	const struct trials *trials = search->trials;
 
 	array_each(station, &trials->stations) {
-		struct leaf_tally *leaf =
-			station->leaf == FLEET_NONE ? NULL : &search->leaves[station->leaf];
+		struct leaf_tally *leaf;
 
-		if (!leaf || !(station->flows[DIRECTION_RX] + station->flows[DIRECTION_TX]))
+		if (station->leaf == FLEET_NONE ||
+		    !(station->flows[DIRECTION_RX] + station->flows[DIRECTION_TX]))
 			continue;
+		leaf = &search->leaves[station->leaf];
 		if (!leaf->stations++)
 			leaf->first_host = station->ref.host;
 		leaf->several_hosts = leaf->several_hosts || leaf->first_host != station->ref.host;

@@ -37,7 +37,7 @@ def build_pause_image(archive: Path) -> None:
 
 
 def build_image() -> Path:
-    """An OCI archive of the tracked files as they are now; or the one that $ROCEGUARD_IMAGE names."""
+    """An OCI archive, from the tracked files as they are; or $ROCEGUARD_IMAGE."""
     if "ROCEGUARD_IMAGE" in os.environ:
         return Path(os.environ["ROCEGUARD_IMAGE"])
     cached("image-base", _make_base)

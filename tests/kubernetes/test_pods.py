@@ -1,4 +1,4 @@
-"""The chart's pods under a real kubelet and containerd. Each test upgrades the last one's release."""
+"""The chart's pods under a real kubelet and containerd. The tests upgrade one release."""
 
 import json
 import re

@@ -197,6 +197,7 @@ def test_fabric_locates_a_slow_port_in_the_reports_of_check_load(tmp_path):
     fleet = Fleet(hosts=8, rails=1, leaf_size=8)
     fleet.load_in_a_ring(slow=3)
     fleet.save(tmp_path / "reports")
-    (cause,) = json.loads(run("fabric", "--json", "--from", tmp_path / "reports").stdout)["findings"]
+    result = run("fabric", "--json", "--from", tmp_path / "reports")
+    (cause,) = json.loads(result.stdout)["findings"]
     assert (cause["id"], cause["host"], cause["symptoms"]) == ("fabric.link", "gpu3", 4)
     assert "sends and receives slowly" in cause["summary"]

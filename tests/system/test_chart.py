@@ -46,7 +46,8 @@ def test_enforcing_is_one_value_and_leaves_the_operators_their_settings(tmp_path
     given = dict(mode="enforce", policy={"mtu": 9000, "overrides": [{"match": "a", "mtu": 1500}]})
     assert policy_of(rendered(OPERATORS[0], **given)) == {
         "mode": "enforce", "mtu": "ignore", "overrides": [{"match": "a"}]}
-    assert policy_of(rendered(*OPERATORS, leaveToOperators={"sriov": False}, **given))["mtu"] == 9000
+    ours = rendered(*OPERATORS, leaveToOperators={"sriov": False}, **given)
+    assert policy_of(ours)["mtu"] == 9000
     both = policy_of(rendered(*OPERATORS, **given))
     assert both["pfc"] == both["tos"] == both["ecn"] == "ignore"
     (tmp_path / "policy").write_text(json.dumps(both))
@@ -55,7 +56,8 @@ def test_enforcing_is_one_value_and_leaves_the_operators_their_settings(tmp_path
 
 @needs_helm
 def test_a_new_policy_changes_no_daemons_pod():
-    assert rendered(policy={"mtu": 9000})["DaemonSet roceguard"] == rendered()["DaemonSet roceguard"]
+    before, after = rendered(), rendered(policy={"mtu": 9000})
+    assert before["DaemonSet roceguard"] == after["DaemonSet roceguard"]
 
 
 @needs_helm

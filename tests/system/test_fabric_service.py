@@ -25,7 +25,8 @@ def test_it_asks_only_for_news_and_a_storm_is_one_cause(tmp_path):
         fleet.storm(5, [0, 1, 4, 9], rail=1)
         hosts.tell_all(fleet.reports)
         (cause,) = wait_for(service.causes)
-        assert (cause["id"], cause["port"], cause["switch"]) == ("fabric.storm", "rdma1", "leaf1-01")
+        assert (cause["id"], cause["port"], cause["switch"]) == (
+            "fabric.storm", "rdma1", "leaf1-01")
         assert cause["host"] == cause["target"] and cause["host"].startswith(hosts.addresses[5])
         assert hosts.whole_reports == service.value("roceguard_fabric_reports_total") == 12 + 5
         assert len(json.loads(service.get("/v1/fabric"))["findings"][0]["victims"]) == 4
@@ -77,7 +78,8 @@ def test_slurm_gives_this_jobs_nodes_or_else_all(tmp_path):
 
 def test_real_daemons_give_a_preview_of_a_policy_and_one_cause_for_a_storm(lab, tmp_path):
     def changes(plan):
-        return [(each["port"], each["setting"], each["from"], each["to"]) for each in plan["changes"]]
+        return [(each["port"], each["setting"], each["from"], each["to"])
+                for each in plan["changes"]]
 
     new = json.dumps({"roce": {"dscp": 40, "priority": 5}, "mtu": 9000, "irq": "ignore"})
     (tmp_path / "new.json").write_text(new)
@@ -100,7 +102,8 @@ def test_real_daemons_give_a_preview_of_a_policy_and_one_cause_for_a_storm(lab, 
             *senders, source = lab.rail(0)
             with faults.storm(source, senders):
                 (cause,) = wait_for(service.causes, 40)
-            assert (cause["id"], cause["host"], cause["port"]) == ("fabric.storm", names[2], "rail0")
+            assert (cause["id"], cause["host"], cause["port"]) == (
+                "fabric.storm", names[2], "rail0")
             wait_for(lambda: not service.causes(), 90, 0.5)
         # A service that starts later has it from the hosts' history.
         with serving(",".join(names), tmp_path / "service.log") as service:

@@ -6,8 +6,6 @@ from contextlib import suppress
 
 import pytest
 from selenium.common import WebDriverException
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
 
 from tests.browser import chromium, set_viewport
 from tests.fabric_service import Daemons, watching

@@ -50,7 +50,8 @@ def test_a_page_with_the_cause_silences_the_hosts_pages_for_it_and_no_others(tmp
            "severity=page")
     kept = ["RoceFabricStorm job=storm instance=gpu7 port=rail1 switch=leaf3",
             "RoceStormSource job=storm instance=gpu8 port=rail1", "RoceFabricDeadlock job=ring",
-            "RoceSwitchFailing job=spine", "RoceFabricStuck job=spine", "RocePathsFailing job=other"]
+            "RoceSwitchFailing job=spine", "RoceFabricStuck job=spine",
+            "RocePathsFailing job=other"]
     silenced = ["RoceStormSource job=storm instance=gpu7 port=rail1", "RoceFabricStuck job=storm",
                 "RocePathsFailing job=storm", "RoceFabricStuck job=ring",
                 "RocePathsFailing job=spine"]

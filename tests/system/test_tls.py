@@ -143,8 +143,8 @@ def test_files_as_people_save_them_work_and_others_are_named(tmp_path, authority
             ("cert_file", certificate[:300], "holds no certificate"),
             ("ca_file", certificate + certificate[:300], "cut short"),
             ("ca_file", certificate * 200, "larger than 64 KiB"),
-            ("key_file", run_tool("openssl", "pkey", "-aes128", "-passout", "pass:secret", stdin=key),
-             "no unencrypted private key")]:
+            ("key_file", run_tool("openssl", "pkey", "-aes128", "-passout", "pass:secret",
+                                  stdin=key), "no unencrypted private key")]:
         file.write_text(text)
         result = run("daemon", *policy("bad", tls=tls | {part: str(file)}))
         assert result.returncode == 2 and words in result.stderr and "given" in result.stderr

@@ -2,6 +2,7 @@
 
 #include <event2/thread.h>
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -55,10 +56,12 @@ struct service {
 static uint64_t edition_of(const struct service *service, const struct analysis *analysis,
 			   double now)
 {
-	uint64_t counts[] = { (uint64_t)now / EDITION_SECONDS, analysis->verdict, analysis->missing,
-			      analysis->leftovers.count, service->timeline.count };
-	uint64_t digest = digest_more(DIGEST_START, counts, sizeof(counts));
+	char counts[96];
+	uint64_t digest;
 
+	TEXT_FORMAT(counts, "%.0f %d %zu %zu %zu", floor(now / EDITION_SECONDS), analysis->verdict,
+		    analysis->missing, analysis->leftovers.count, service->timeline.count);
+	digest = digest_more(DIGEST_START, counts, strlen(counts));
 	array_each(entry, &service->timeline)
 		digest = digest_more(digest, entry->key, entry->lasts ? strlen(entry->key) : 0);
 	return digest;

@@ -1,4 +1,5 @@
 /* Locates load.bandwidth: which port, leaf or uplink the slow flows have in common. */
+#include <assert.h>
 #include <math.h>
 
 #include "diagnosis/fabric/load/load_causes.h"
@@ -212,6 +213,7 @@ static struct dossier dossier_of(const struct search *search, uint32_t cause)
 		}
 	}
 	free(listed);
+	assert(dossier.example); /* a flow made the cause */
 	return dossier;
 }
 
