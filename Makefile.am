@@ -287,6 +287,7 @@ libroceguard_a_SOURCES = \
 	diagnosis/fabric/load/load_causes.c diagnosis/fabric/load/load_causes.h \
 	diagnosis/fabric/load/lossy_causes.c \
 	diagnosis/fabric/load/slow_causes.c \
+	diagnosis/fabric/load/slow_words.c diagnosis/fabric/load/slow_words.h \
 	diagnosis/fabric/outliers.c \
 	diagnosis/fabric/pauses.c \
 	diagnosis/fabric/peers.c \
@@ -441,6 +442,7 @@ libroceguard_a_SOURCES = \
 	agent/daemon/peers_check.c agent/daemon/peers_check.h \
 	agent/daemon/pipe_writer.c agent/daemon/pipe_writer.h \
 	agent/daemon/policy_message.c agent/daemon/policy_message.h \
+	agent/daemon/reload.c agent/daemon/reload.h \
 	agent/daemon/systemd.c agent/daemon/systemd.h \
 	agent/daemon/watcher.c agent/daemon/watcher.h \
 	agent/fabric/cluster_plan.c agent/fabric/cluster_plan.h \

@@ -10,11 +10,11 @@
 #include "agent/daemon/module_rounds.h"
 #include "agent/daemon/pipe_writer.h"
 #include "agent/daemon/policy_message.h"
+#include "agent/daemon/reload.h"
 #include "agent/state/applied.h"
 #include "agent/state/hold.h"
 #include "agent/state/policy_file.h"
 #include "agent/state/tls_files.h"
-#include "agent/state/token_file.h"
 #include "agent/survey/privileged_health.h"
 #include "agent/survey/running_jobs.h"
 #include "agent/survey/survey.h"
@@ -173,9 +173,8 @@ static void reload_policy(struct keeper *keeper)
 	struct error err;
 
 	keeper->status.reloads++;
-	keeper->status.reload_failed =
-		token_file_reload_with_policy(policy_path(keeper), keeper->options, &keeper->policy,
-					      &text, &err) < 0;
+	keeper->status.reload_failed = reload_files(policy_path(keeper), keeper->options,
+						    &keeper->policy, &text, &err) < 0;
 	if (!keeper->status.reload_failed)
 		pipe_writer_enclose(keeper->pipe, "policy",
 				    policy_message_make(&keeper->policy, text.bytes, text.length));
@@ -216,7 +215,7 @@ static bool files_have_changed(struct keeper *keeper)
 {
 	uint64_t before = keeper->files_stamp;
 
-	keeper->files_stamp = token_file_stamp_with_policy(keeper->options, &keeper->policy);
+	keeper->files_stamp = reload_stamp(keeper->options, &keeper->policy);
 	return keeper->files_stamp != before;
 }
 

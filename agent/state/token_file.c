@@ -1,14 +1,9 @@
 #include "agent/state/token_file.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
-#include "agent/daemon/peers_check.h"
-#include "agent/state/tls_files.h"
-#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "host/system/file.h"
-#include "host/system/runtime.h"
 
 static int read_tokens(const char *path, struct tokens *tokens, struct error *err)
 {
@@ -27,14 +22,14 @@ static int read_tokens(const char *path, struct tokens *tokens, struct error *er
 	return rc;
 }
 
-static const char *path_of(const struct options *options, const struct policy *policy)
+const char *token_file_path(const struct options *options, const struct policy *policy)
 {
 	return options->token_file ? options->token_file : policy->token_file;
 }
 
-static int load(const struct options *options, struct policy *policy, struct error *err)
+int token_file_load(const struct options *options, struct policy *policy, struct error *err)
 {
-	const char *path = path_of(options, policy);
+	const char *path = token_file_path(options, policy);
 	int rc = path[0] ? read_tokens(path, &policy->tokens, err) : 0;
 
 	if (rc < 0)
@@ -53,54 +48,10 @@ static bool serves_or_asks(const char *command, const struct options *options)
 int token_file_load_for(const char *command, const struct options *options, struct policy *policy,
 			struct error *err)
 {
-	int rc = load(options, policy, err);
+	int rc = token_file_load(options, policy, err);
 	bool malformed = rc == -EINVAL || rc == -EFBIG;
 
 	/* `plan` is how a policy is tried before a reload. */
 	return serves_or_asks(command, options) || (malformed && text_equal(command, "plan")) ? rc
 											      : 0;
-}
-
-/* A signal has no answer, so the systemd unit waits for this note. A cause may quote the policy. */
-static void leave_outcome(const char *cause)
-{
-	mode_t before = umask(077);
-
-	runtime_write("reload", cause);
-	umask(before);
-}
-
-int token_file_reload_with_policy(const char *path, const struct options *options,
-				  struct policy *policy, struct policy_text *text,
-				  struct error *err)
-{
-	struct policy *fresh = must_alloc(1, sizeof(*fresh));
-	int rc = policy_file_load(path, fresh, text, err);
-
-	if (rc == 0)
-		rc = load(options, fresh, err);
-	if (rc == 0 && !options->peers)
-		rc = peers_try(fresh, err);
-	if (rc == 0)
-		rc = tls_files_load(&fresh->tls, err);
-	if (rc == 0)
-		*policy = *fresh;
-	free(fresh);
-	leave_outcome(rc < 0 ? err->text : "");
-	return rc;
-}
-
-static uint64_t add_stamp(uint64_t digest, const char *path)
-{
-	struct stat status = { 0 };
-
-	stat(path, &status);
-	digest = digest_more(digest, &status.st_ino, sizeof(status.st_ino));
-	return digest_more(digest, &status.st_ctim, sizeof(status.st_ctim));
-}
-
-uint64_t token_file_stamp_with_policy(const struct options *options, const struct policy *policy)
-{
-	return add_stamp(add_stamp(DIGEST_START, path_of(options, policy)),
-			 options->policy_path ? options->policy_path : DEFAULT_POLICY_PATH);
 }

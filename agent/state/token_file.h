@@ -3,7 +3,6 @@
 #define ROCEGUARD_AGENT_STATE_TOKEN_FILE_H
 
 #include "agent/options.h"
-#include "agent/state/policy_file.h"
 
 /*
  * Fills policy->tokens from --token-file, or else from the file that the policy names, if any.
@@ -12,14 +11,9 @@
  */
 int token_file_load_for(const char *command, const struct options *options, struct policy *policy,
 			struct error *err);
-/*
- * Replaces the policy, its tokens and its certificates together, or none: not if the policy's peers
- * are unusable. Tells `systemctl reload` which it was. `path` is as for policy_file_load().
- */
-int token_file_reload_with_policy(const char *path, const struct options *options,
-				  struct policy *policy, struct policy_text *text,
-				  struct error *err);
-/* Changes when the policy's file or the token's is written, replaced, made or removed. */
-uint64_t token_file_stamp_with_policy(const struct options *options, const struct policy *policy);
+/* The same, for a command that cannot. */
+int token_file_load(const struct options *options, struct policy *policy, struct error *err);
+/* Empty if none is named. */
+const char *token_file_path(const struct options *options, const struct policy *policy);
 
 #endif

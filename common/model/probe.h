@@ -10,6 +10,7 @@
 #include "common/model/probe_stats.h"
 
 enum {
+	ROCE_UDP_PORT = 4791,
 	WIRE_VERSION = 1,
 	WIRE_OLDEST_READER = 1, /* the first version that can act on what this one sends */
 	WIRE_HEADER_BYTES = 64, /* also the size of a small probe */

@@ -6,11 +6,8 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "common/model/probe.h"
 #include "host/kernel/netlink.h"
-
-enum {
-	ROCE_UDP_PORT = 4791
-};
 
 /* The driver's own structures: a write replaces one whole, so it starts from these. */
 struct reading {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-	ROCE_UDP_PORT = 4791,
 	CLASS_TABLE_BYTES = PRIORITY_COUNT / 2,
 };
 

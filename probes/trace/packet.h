@@ -6,10 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/address.h"
-
-enum {
-	ROCE_UDP_PORT = 4791
-};
+#include "common/model/probe.h"
 
 /* All that a router may hash. */
 struct flow_header {
