@@ -109,7 +109,7 @@ static const struct flag {
 	  "reload when the policy or the token file changes" },
 	{ "strict", "", TYPE_SWITCH, AT(strict), "count warn and unknown as fail" },
 	{ "force", "", TYPE_SWITCH, AT(force),
-	  "go on even with a busy port, against the switch's word, or over the host's own set-up" },
+	  "go on even with a busy port; apply: or against the switch, or the host's own set-up" },
 	{ "pending", "", TYPE_SWITCH, AT(pending),
 	  "only if changes are pending, and there is no hold" },
 	{ "dry-run", "", TYPE_SWITCH, AT(dry_run),

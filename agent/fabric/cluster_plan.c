@@ -1,6 +1,7 @@
 #include "agent/fabric/cluster_plan.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "agent/fabric/daemon_client.h"
 #include "agent/fabric/fan_out.h"
@@ -65,8 +66,12 @@ static void preview(struct survey_of_hosts *survey, const char *body, struct gro
 		 !code_settings_report(codec_reader(json, JSON_EXACT), &report))
 		TEXT_COPY(group->problem,
 			  "its roceguard is another version; run roceguard plan there");
-	else if (!report.ports.count)
-		TEXT_COPY(group->problem, "its daemon lists no RoCE port");
+	else if (plan_preview_count(survey->policy, &report) <
+		 MAX(1, survey->policy->expected_ports))
+		TEXT_FORMAT(group->problem,
+			    "the policy takes %u of the ports that its daemon lists, which is too "
+			    "few: see ports.match and ports.expect",
+			    plan_preview_count(survey->policy, &report));
 	else
 		survey->unseen |=
 			plan_preview(survey->policy, &report, adapter_of, &group->changes);

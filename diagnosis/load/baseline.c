@@ -156,7 +156,7 @@ static bool is_raised(struct json_object *finding)
 	       text_equal(status, status_name(STATUS_WARN));
 }
 
-/* Those of `run` that `other` lacks. One is mended only if what it was about was tested again. */
+/* Those of `run` that `other` lacks, and that are about a host in `tested` or, if `whole`, none. */
 static void note_findings(const struct baseline *run, const struct baseline *other,
 			  struct json_object *tested, bool whole, const char *word,
 			  struct analysis *analysis)
@@ -169,10 +169,7 @@ static void note_findings(const struct baseline *run, const struct baseline *oth
 		struct name name = name_of(finding, finding_keys);
 
 		if (!is_raised(finding) || is_raised(json_object_object_get(others, name.text)) ||
-		    !(host[0] ? text_equal(json_get_text(json_object_object_get(tested, host),
-							 "state"),
-					   host_state_name(HOST_REPORTED))
-			      : whole))
+		    !(host[0] ? json_object_object_get(tested, host) != NULL : whole))
 			continue;
 		NOTE(&analysis->changes, "%s: %s: %s", word, name.text,
 		     json_get_text(finding, "summary"));
@@ -181,15 +178,28 @@ static void note_findings(const struct baseline *run, const struct baseline *oth
 	json_object_put(others);
 }
 
+/* The hosts that reported, and all of whose ports carried load. The caller releases it. */
+static struct json_object *index_tested(const struct baseline *run)
+{
+	struct json_object *tested = index_by(list_of(run, "ports"), (key_list){ "host" });
+	struct json_object *port;
+
+	json_each(port, list_of(run, "ports"))
+		if (!(json_get_real(port, "bits_per_second", FASTEST) > 0))
+			json_object_object_del(tested, json_get_text(port, "host"));
+	return tested;
+}
+
 void baseline_compare(const struct baseline *before, const struct baseline *now,
 		      struct analysis *analysis)
 {
 	struct json_object *earlier = index_by(list_of(before, "hosts"), host_keys);
-	struct json_object *tested = index_by(list_of(now, "hosts"), host_keys);
+	struct json_object *listed = index_by(list_of(now, "hosts"), host_keys);
+	struct json_object *tested = index_tested(now);
 	struct name_list added = { 0 };
 	struct json_object *host;
 	size_t shared = 0;
-	bool whole;
+	bool whole = true;
 
 	json_each(host, list_of(now, "hosts")) {
 		struct json_object *was =
@@ -200,10 +210,12 @@ void baseline_compare(const struct baseline *before, const struct baseline *now,
 			name_list_add(&added, "%s", json_get_text(host, "name"));
 		compare_text(analysis, json_get_text(host, "name"), was, host, "grade");
 	}
-	whole = shared == json_get_length(list_of(before, "hosts"));
+	/* Nothing is mended that was not tested again. */
+	json_each(host, list_of(before, "hosts"))
+		whole = whole && json_object_object_get(tested, json_get_text(host, "name"));
 	if (added.count)
 		NOTE(&analysis->changes, "new hosts: %s", name_list_end(&added));
-	note_findings(now, before, tested, true, "new", analysis);
+	note_findings(now, before, listed, true, "new", analysis);
 	note_findings(before, now, tested, whole, "mended", analysis);
 	if (whole && !added.count)
 		compare_rate(
@@ -214,5 +226,6 @@ void baseline_compare(const struct baseline *before, const struct baseline *now,
 		NOTE(&analysis->changes, "nothing on these %zu host%s since %s", shared,
 		     plural(shared), moment_text(json_get_time(before->report, "time")).text);
 	json_object_put(earlier);
+	json_object_put(listed);
 	json_object_put(tested);
 }

@@ -13,7 +13,7 @@ inhibit_rules:
     target_matchers: [alertname="RoceStormSource"]
     equal: [job, instance, port]
   - source_matchers: [alertname=~"RoceFabricStorm|RoceFabricDeadlock"]
-    target_matchers: [alertname=~"RoceFabricStuck|RocePathsFailing"]
+    target_matchers: [alertname="RoceFabricStuck"]
     equal: [job]
   - source_matchers: [alertname="RoceSwitchFailing"]
     target_matchers: [alertname="RocePathsFailing"]

@@ -64,7 +64,9 @@ static void add_losslessness(struct suite *suite, const struct fleet *fleet,
 	array_each(host, &fleet->hosts)
 		array_each(symptom, &host->symptoms)
 			if (symptom->id == FINDING_LOAD_LOSSLESS &&
-			    (!worst || symptom->status > worst->status))
+			    (!worst ||
+			     (symptom->waived == worst->waived ? symptom->status > worst->status
+							       : worst->waived)))
 				worst = symptom;
 	if (worst)
 		add_case(suite, "losslessness",

@@ -147,20 +147,23 @@ int child_run(const struct child *child, char **output, struct error *err)
 {
 	/* Not a pipe: a program that is left to run on must not die of SIGPIPE. */
 	int output_fd = memfd_create("tool-output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int errors_fd = child->users_own
+				? memfd_create("tool-errors", MFD_CLOEXEC | MFD_ALLOW_SEALING)
+				: output_fd;
 	int status = 0;
 	pid_t pid = 0;
-	int rc = output_fd < 0
+	int rc = output_fd < 0 || errors_fd < 0
 			 ? -errno
-			 : child_start(child,
-				       (int[]){ -1, output_fd, child->users_own ? -1 : output_fd },
-				       &pid);
+			 : child_start(child, (int[]){ -1, output_fd, errors_fd }, &pid);
 
 	if (rc < 0)
 		error_system(err, rc, "cannot run %s", child->argv[0]);
 	else
 		rc = await(child, pid, output_fd, &status, err);
 	if (rc == 0)
-		rc = collect(child, output_fd, status, output, err);
+		rc = collect(child, status ? errors_fd : output_fd, status, output, err);
+	if (errors_fd >= 0 && errors_fd != output_fd)
+		close(errors_fd);
 	if (output_fd >= 0)
 		close(output_fd);
 	return rc;

@@ -37,6 +37,16 @@ static void add_device(const struct policy *policy, const struct report *report,
 	device->port.observed.settings.known &= ~BIT_OF(IRQ);
 }
 
+unsigned plan_preview_count(const struct policy *policy, const struct report *report)
+{
+	unsigned count = 0;
+
+	array_each(port, &report->ports)
+		count += port_has_rdma(port) && !port->observed.lost &&
+			 match_rail(&policy->match, &report->ports, port) != MATCH_NONE;
+	return count;
+}
+
 setting_set plan_preview(const struct policy *policy, const struct report *report,
 			 adapter_fn *adapter_of, change_list *changes)
 {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/model/probe.h"
+
 enum {
 	CLASS_TABLE_BYTES = PRIORITY_COUNT / 2,
 };

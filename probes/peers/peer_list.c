@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "common/base/address.h"
@@ -18,6 +19,9 @@
 
 #define FETCH_TIMEOUT_NS (10 * NS_PER_S)
 #define RETRY_NS NS_PER_S
+/* Every host asks one controller. */
+#define SLURM_PERIOD_NS (300 * NS_PER_S)
+#define SLURM_RETRY_NS (60 * NS_PER_S)
 
 /* One reading of the LIST. It has copies of all it needs, since it runs on a thread. */
 struct peer_list_reading {
@@ -228,10 +232,12 @@ void peer_list_refresh(struct peer_list *peer_list, int64_t period_ns, int64_t n
 {
 	const char *source = peer_list->source;
 	bool changes = !host_list_is_literal(source) && !peer_list->spent;
+	int64_t wait_ns = peer_list->loaded && peer_list->read_ns ? period_ns : RETRY_NS;
 
+	if (peer_list->read_ns && host_list_is_slurm(source))
+		wait_ns = MAX(wait_ns, peer_list->loaded ? SLURM_PERIOD_NS : SLURM_RETRY_NS);
 	if (peer_list->fetch || peer_list->reading || (peer_list->read_ns && !changes) ||
-	    now_ns - peer_list->read_ns <
-		    (peer_list->loaded && peer_list->read_ns ? period_ns : RETRY_NS))
+	    now_ns - peer_list->read_ns < wait_ns)
 		return;
 	peer_list->read_ns = now_ns;
 	if (host_list_is_url(source))

@@ -11,7 +11,7 @@ from tests.certificates import Authority
 from tests.helm import helm
 from tests.kubernetes.cluster import kubernetes
 from tests.kubernetes.image import NAME
-from tests.lab import faults, in_parallel, wait_for
+from tests.lab import LabError, faults, in_parallel, wait_for
 from tests.prometheus import ETC
 
 DAEMONS = ("-nroce", "-lapp.kubernetes.io/component=daemon")
@@ -129,6 +129,8 @@ def test_enforcing_writes_the_policy_and_the_service_names_a_storm_over_tls(clus
     cluster.kubectl("create", "secret", "generic", "-nroce", "tls", *(
         f"--from-file={key}={Path(tls[part])}" for key, part in
         (("tls.crt", "cert_file"), ("tls.key", "key_file"), ("ca.crt", "ca_file"))))
+    with pytest.raises(LabError, match="in place of the release's policy"):
+        install(cluster, mode="enforce")
     install(cluster, mode="enforce", policy={"mtu": 9000}, tlsSecret="tls",
             fabric={"enabled": True})
     # The guests have no network for pods.

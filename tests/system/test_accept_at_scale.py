@@ -174,6 +174,26 @@ def test_a_baseline_shows_what_changed(cluster, tmp_path):
     assert "--baseline" in cluster.accept(tmp_path, "--baseline", before).stderr
 
 
+def test_a_fault_is_mended_only_once_it_was_tested_again(cluster, tmp_path):
+    def is_mended():
+        changes = cluster.accept(tmp_path, "--baseline", before).report["changes"]
+        return any(each.startswith("mended") for each in changes)
+
+    cluster.slow = {("up", 0, spine, 0): 0.02 for spine in range(4)}
+    before = cluster.accept(tmp_path, out="before").directory
+    cluster.busy = dict.fromkeys(range(4), "it is in use")
+    assert not is_mended()
+    cluster.busy, cluster.slow = {}, {}
+    assert is_mended()
+
+
+def test_hosts_that_lost_packets_are_not_good_even_beside_a_port_that_is_blamed(cluster, tmp_path):
+    for host, evidence in ((0, {"discards": 9}), (20, {"gaps_received": 9})):
+        cluster.fleet.add_finding(host, 0, "load.lossless", evidence=evidence)
+    result = cluster.accept(tmp_path)
+    assert (result.hosts("bad"), list(reasons(result))) == (["gpu00"], ["gpu00", "gpu20"]), result
+
+
 def test_a_repaired_host_meets_only_a_few_good_ones(cluster, tmp_path):
     cluster.slow = {("tx", 21, 0): 0.1}
     result = cluster.accept(tmp_path, "--against", "gpu[00-47]", hosts=["gpu21"])

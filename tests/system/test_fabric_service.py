@@ -72,8 +72,9 @@ def test_slurm_gives_this_jobs_nodes_or_else_all(tmp_path):
     assert names_asked("slurm", env=env) == ["127.0.9.1", "127.0.9.2"]
     assert names_asked("slurm", env=env | {"SLURM_JOB_NODELIST": "127.0.9.[7-8]"}) == [
         "127.0.9.7", "127.0.9.8"]
-    missing = run("fabric", "--hosts", "slurm", env={"PATH": "/nowhere"})
-    assert missing.returncode == 3 and "sinfo" in missing.stderr, missing
+    (tmp_path / "sinfo").write_text("#!/bin/sh\necho no controller >&2; exit 1")
+    failed = run("fabric", "--hosts", "slurm", env=env)
+    assert failed.returncode == 3 and "sinfo exited with 1: no controller" in failed.stderr, failed
 
 
 def test_real_daemons_give_a_preview_of_a_policy_and_one_cause_for_a_storm(lab, tmp_path):
@@ -95,6 +96,9 @@ def test_real_daemons_give_a_preview_of_a_policy_and_one_cause_for_a_storm(lab, 
         assert (result.returncode, sorted(alike["hosts"])) == (3, sorted(names))
         assert sorted(changes(alike)) == sorted(changes(own)) and len(changes(own)) >= 6
         assert silent["hosts"] == ["127.0.0.1:9"] and silent["problem"]
+        (tmp_path / "new.json").write_text('{"ports": {"match": "typo*"}}')
+        typo = run("plan", "--policy", tmp_path / "new.json", "--hosts", names[0])
+        assert typo.returncode == 3 and "takes 0 of the ports" in typo.stdout
         assert not any(rail.writes() for rail in lab.rail(0))
 
         with serving(",".join(names), tmp_path / "service.log") as service:

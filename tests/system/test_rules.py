@@ -51,10 +51,9 @@ def test_a_page_with_the_cause_silences_the_hosts_pages_for_it_and_no_others(tmp
     kept = ["RoceFabricStorm job=storm instance=gpu7 port=rail1 switch=leaf3",
             "RoceStormSource job=storm instance=gpu8 port=rail1", "RoceFabricDeadlock job=ring",
             "RoceSwitchFailing job=spine", "RoceFabricStuck job=spine",
-            "RocePathsFailing job=other"]
+            "RocePathsFailing job=other", "RocePathsFailing job=storm"]
     silenced = ["RoceStormSource job=storm instance=gpu7 port=rail1", "RoceFabricStuck job=storm",
-                "RocePathsFailing job=storm", "RoceFabricStuck job=ring",
-                "RocePathsFailing job=spine"]
+                "RoceFabricStuck job=ring", "RocePathsFailing job=spine"]
     assert uninhibited(config, kept + silenced, tmp_path) == set(kept)
 
 

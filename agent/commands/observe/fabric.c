@@ -20,6 +20,10 @@ enum {
 	MOST_MOMENTS = 16
 };
 
+enum {
+	LIST_RETRY_SECONDS = 5
+};
+
 struct run {
 	const struct options *options;
 	const struct policy *policy;
@@ -164,6 +168,14 @@ enum exit_code command_fabric(const struct options *options, const struct policy
 		rc = check_options(options, &err);
 	if (rc == 0 && options->hosts)
 		rc = fan_out_open("--hosts", options->hosts, policy, deadline_ns, &run.fan, &err);
+	/* A service may start before its list's source does. */
+	while (rc == -EAGAIN && options->serve) {
+		log_warning("%s; trying again", err.text);
+		fan_out_close(run.fan);
+		sleep(LIST_RETRY_SECONDS);
+		rc = fan_out_open("--hosts", options->hosts, policy, fan_out_deadline_ns(0),
+				  &run.fan, &err);
+	}
 	gethostname(run.own_name, sizeof(run.own_name) - 1);
 	if (rc < 0)
 		code = log_failure(rc == -EAGAIN ? EXIT_UNKNOWN : EXIT_USAGE, "%s", err.text);

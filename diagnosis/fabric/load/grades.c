@@ -44,7 +44,8 @@ static void grade_by_cause(const struct fleet *fleet, struct analysis *analysis,
 			lower(&grades[victim->host], GRADE_UNPROVEN, summary);
 }
 
-/* Whatever its cause, a port whose bandwidth was not shown has not passed. */
+/* Whatever its cause, a port that lost packets, or whose bandwidth was not shown, has not passed.
+ */
 static void grade_by_symptom(const struct symptom *symptom, bool strict, struct host_grade *grade)
 {
 	bool fails = counts(symptom->status, strict);
@@ -56,7 +57,8 @@ static void grade_by_symptom(const struct symptom *symptom, bool strict, struct 
 		    symptom->port_name, symptom->summary);
 	if (fails && symptom->blame == BLAME_HOST)
 		lower(grade, GRADE_BAD, reason);
-	else if ((fails && symptom->cause == FLEET_NONE) ||
+	else if ((fails &&
+		  (symptom->cause == FLEET_NONE || symptom->id == FINDING_LOAD_LOSSLESS)) ||
 		 (symptom->status == STATUS_UNKNOWN &&
 		  (symptom->id == FINDING_LOAD_BANDWIDTH || symptom->id == FINDING_POLICY_MISSING)))
 		lower(grade, GRADE_UNPROVEN, reason);

@@ -148,7 +148,9 @@ static void locate_on_rail(struct search *search)
 		shared = load_cause_for(inquiry, &search->causes,
 					(struct culprit){ CULPRIT_OPEN, { search->rail } },
 					FINDING_LOAD_LOSSLESS);
-	each_loaded_node(node, search) if (loss_of(inquiry, node))
+	/* Damaged frames are no other port's doing. */
+	each_loaded_node(node, search) if (loss_of(inquiry, node) &&
+					   !counted(loss_of(inquiry, node), "damaged_frames"))
 		explain(inquiry, shared, node, false);
 }
 
