@@ -12,7 +12,7 @@ NOT_DISTRIBUTED = (".ci/", ".gitignore")
 
 def files_in(archive):
     with tarfile.open(archive) as tar:
-        return {member.name for member in tar if member.isfile()}
+        return {member.name for member in tar if member.isfile() or member.islnk()}
 
 
 def base_names(files):
