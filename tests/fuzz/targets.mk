@@ -8,9 +8,10 @@ SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fprofile-instr-ge
 TRACING = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -fcoverage-mapping
 
 # The parsers and what they call; the rest of the product would only lengthen the build.
-SOURCES = $(sort $(shell find common policies diagnosis/fabric diagnosis/health diagnosis/past -name '*.c') \
+SOURCES = $(sort $(shell find common policies diagnosis/fabric diagnosis/health diagnosis/load \
+		diagnosis/past -name '*.c') \
 		$(wildcard probes/peers/host*.c)) \
-	exporters/json/fabric.c host/adapters/tool_output.c host/health/kernel_log.c \
+	exporters/json/fabric.c exporters/json/load.c host/adapters/tool_output.c host/health/kernel_log.c \
 	$(addprefix host/modules/,cmis.c eeprom.c sff8472.c sff8636.c standard.c) \
 	$(addprefix exporters/terminal/,fabric.c incidents.c summary.c terminal.c) \
 	$(addprefix probes/lldp/,dcbx.c lldp.c neighbour_table.c)

@@ -87,7 +87,7 @@ def test_four_sound_guests_pass(leaf_spine, through, launcher):
     assert leaf_spine.fabric.counters()["pauses_sent"]
 
 
-@launchers(quick=True)
+@launchers(quick=False)
 def test_a_slow_port_is_named_and_not_its_partners(leaf_spine, through, launcher):
     node = through(launcher, leaf_spine)
     leaf_spine.rail(0)[1].link.set_rate(3)
@@ -109,7 +109,7 @@ def test_a_slow_uplink_is_named_and_no_host(leaf_spine, through, launcher):
     assert not graded(answer[1], "bad")
 
 
-@launchers(quick=True)
+@launchers(quick=False)
 def test_a_switch_without_pfc_is_named_though_it_does_not_say_so(leaf_spine, through, launcher):
     node = through(launcher, leaf_spine)
     for link in leaf_spine.fabric.ports_of("leaf1"):
@@ -122,7 +122,7 @@ def test_a_switch_without_pfc_is_named_though_it_does_not_say_so(leaf_spine, thr
     assert "PFC" in cause["summary"] + cause["fix"] and not graded(answer[1], "bad")
 
 
-@launchers(quick=True)
+@launchers(quick=False)
 def test_swapped_cables_are_named(lab, through, launcher):
     node = through(launcher, lab)
     for rail in (0, 1):

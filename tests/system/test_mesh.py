@@ -105,6 +105,7 @@ def test_a_peer_that_restarts_freezes_or_vanishes_is_no_fault_of_the_path(lab):
         assert daemon.metrics().values("probes_lost_total") == [0, 0]
 
 
+@pytest.mark.slow
 def test_the_daemon_holds_no_device_and_finds_its_port_again(lab):
     policy = {"ports": {"match": ["10.0.0.0/24"]}, "mode": "enforce"}
     with daemons(lab.hosts[:2], policy) as (daemon, peer):

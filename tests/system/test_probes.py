@@ -196,6 +196,7 @@ def test_the_responder_is_rate_limited_and_says_so(lab):
     assert result.rc in (0, 3)
 
 
+@pytest.mark.slow
 def test_check_and_ping_against_daemons(lab):
     ours, theirs, _ = lab.hosts
     ping = f"roceguard ping --policy {POLICY} --port rail0"

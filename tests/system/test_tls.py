@@ -156,6 +156,7 @@ def test_files_as_people_save_them_work_and_others_are_named(tmp_path, authority
     assert run("check", *policy("bad", tls={"ca_file": "/none"})).returncode != 2
 
 
+@pytest.mark.slow
 def test_peers_probe_under_tls_and_an_expired_certificate_blames_no_path(lab, authority):
     def install(host, **flaw):
         for part, path in authority.issue(host.name, f"DNS:{host.name}", **flaw).items():
